@@ -22,6 +22,7 @@ describe('findDisplaced', () => {
     const [found] = displaced(workload(selecting, { kind: 'DaemonSet' }), tainted('a'));
     assert.deepEqual([found.lostNodes, found.remainingNodes], [['a'], 1]);
     assert.match(found.message, /does not tolerate os=windows:NoSchedule/);
+    assert.equal(found.blockedBy, 'Taint');
   });
 
   it('leaves out Linux workloads, those that tolerate the taint, and those that had no place', () => {
@@ -37,6 +38,7 @@ describe('findDisplaced', () => {
   it('names a label that would change', () => {
     const [found] = displaced(workload({ nodeSelector: { team: 'x' } }), [windows('a', 20348, [], { team: 'y' })]);
     assert.match(found.message, /team would no longer match/);
+    assert.equal(found.blockedBy, 'Label');
   });
 
   it('follows a RuntimeClass that changes with the nodes, or goes', () => {
@@ -46,10 +48,9 @@ describe('findDisplaced', () => {
     ]);
     assert.equal(displaced(one, tainted('a', 'b'), { runtimeClasses }).length, 1);
     assert.deepEqual(displaced(one, tainted('a', 'b'), { runtimeClasses, runtimeClassesAfter }), []);
-    assert.match(
-      displaced(one, [], { runtimeClasses, runtimeClassesAfter: [] })[0].message,
-      /RuntimeClass would be gone/,
-    );
+    const [found] = displaced(one, [], { runtimeClasses, runtimeClassesAfter: [] });
+    assert.match(found.message, /RuntimeClass would be gone/);
+    assert.equal(found.blockedBy, 'RuntimeClass');
   });
 
   it('counts only the nodes that can run its image', () => {

@@ -34,6 +34,8 @@ export interface Displaced extends Owner {
   lostNodes: string[];
   /** How many it would still have. Above zero only for a DaemonSet. */
   remainingNodes: number;
+  /** What would be in its way; a taint, if labels would be too. */
+  blockedBy: 'Taint' | 'Label' | 'RuntimeClass';
   message: string;
   /** YAML: a comment, then any lines to add. */
   fix: string;
@@ -116,6 +118,7 @@ function lossOf(
   return {
     lostNodes,
     remainingNodes,
+    blockedBy: obstacles ? (obstacles.taints.length > 0 ? 'Taint' : 'Label') : 'RuntimeClass',
     message: `It would ${effect}: ${cause}. Running pods stay until they are replaced.`,
     obstacles,
   };

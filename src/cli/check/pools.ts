@@ -56,7 +56,7 @@ export class ProposedPools {
   }
 
   /** The field that costs a workload its place, if a pool in the files changes the nodes that it loses. */
-  sourceOfLoss({ reason, message, lostNodes = [] }: AffectedWorkload): Source | undefined {
+  sourceOfLoss({ reason, blockedBy, lostNodes = [] }: AffectedWorkload): Source | undefined {
     const proposals = [...this.proposals.values()];
     if (reason !== DISPLACED) {
       const holding = proposals.find(({ spec }) => isRecord(spec) && (spec['quarantine'] ?? spec['startupGate']));
@@ -64,7 +64,7 @@ export class ProposedPools {
     }
     const node = lostNodes.find((name) => visibleChanges(this.nodes.get(name)?.changes ?? []).length > 0);
     const proposal = this.proposalFor(node);
-    const fields = message.includes('does not tolerate') ? ['taints', 'osTaint'] : ['labels', 'nodeSelector'];
+    const fields = blockedBy === 'Taint' ? ['taints', 'osTaint'] : ['labels', 'nodeSelector'];
     return proposal && sourceOfField(proposal, ...fields);
   }
 

@@ -5,7 +5,7 @@ import type { ClusterReader } from '../../cluster/reader.ts';
 import type { WindowsNode } from '../../model/node.ts';
 import type { SettledNode } from '../../policy/fleet.ts';
 import { DISPLACED, type Acceptance, type Sorted } from '../../workloads/accept.ts';
-import { findDisplaced, type Change } from '../../workloads/displaced.ts';
+import { findDisplaced, type Change, type Displaced } from '../../workloads/displaced.ts';
 import { Fleet } from '../../workloads/fleet.ts';
 import { runtimeClassSchema } from '../../workloads/pod-spec.ts';
 import { daemonSetsToUpdate, withPodTolerations } from '../../workloads/pod-tolerations.ts';
@@ -26,7 +26,9 @@ import { readWorkloads } from '../workloads/cluster.ts';
 import { hasPodTolerations, type PodTolerations } from '../workloads/pod-tolerations.ts';
 
 /** A finding about a live workload that the change would displace, or keep off quarantined or gated nodes. */
-export type AffectedWorkload = Reported & Owner & { fix: string; lostNodes?: string[]; lostNodeCount?: number };
+export type AffectedWorkload = Reported &
+  Owner &
+  Partial<Pick<Displaced, 'lostNodes' | 'blockedBy'>> & { fix: string; lostNodeCount?: number };
 
 /** What a plan's report says of workloads beside its findings. */
 export type PlannedWorkloads = Omit<Sorted<AffectedWorkload>, 'findings'> & { podTolerations?: PodTolerations };
