@@ -1,4 +1,5 @@
 import parseDuration from 'parse-duration';
+import { getOrCompute, RecentMap } from './memo.ts';
 
 export const DAY_MS = 86_400_000;
 
@@ -8,8 +9,11 @@ export const DURATION = /^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$/;
 export const DATE_OR_TIME =
   /^[0-9]{4}-[0-9]{2}-[0-9]{2}(T([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]))?$/;
 
+/** The plan of every node reads the same few durations of its pool. */
+const durations = new RecentMap<number | undefined>(256);
+
 export function parseDurationMs(text: string): number | undefined {
-  return DURATION.test(text) ? (parseDuration(text) ?? undefined) : undefined;
+  return DURATION.test(text) ? getOrCompute(durations, text, () => parseDuration(text) ?? undefined) : undefined;
 }
 
 /** An RFC 3339 time, or a date as the start of that day in UTC. */

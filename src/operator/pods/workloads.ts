@@ -80,6 +80,8 @@ export class WorkloadReporter {
     this.daemonSets.cache.subscribe(() => this.changed());
     this.classes.cache.subscribe(() => this.changed());
     const nodeChanged = ({ before, after }: { before?: Marked; after?: Marked }): void => {
+      // Most changes come in a cold start, when there is no fleet to outdate.
+      if (!this.fleet) return;
       if (!isDeepStrictEqual([before?.labels, before?.taints], [after?.labels, after?.taints])) this.fleetChanged();
     };
     deps.caches.nodes.subscribe(nodeChanged);
