@@ -22,8 +22,6 @@ export interface RecorderOptions {
   onError: (error: unknown) => void;
 }
 
-const MAX_REMEMBERED_OBJECTS = 1000;
-
 /** Best effort: an Event over a limit is dropped, and one that fails fails nothing else. */
 export class EventRecorder {
   private readonly client: KubeClient;
@@ -31,6 +29,7 @@ export class EventRecorder {
   private readonly overall = new TokenBucket(100, 2);
   /** So that a bulk change of one kind neither writes an Event for each node nor crowds out the other kinds. */
   private readonly byReason = new Map<string, TokenBucket>();
+  /** A full bucket is as good as none and is dropped, so `overall` keeps these to a few hundred. */
   private readonly byObject = new Map<string, TokenBucket>();
 
   constructor(client: KubeClient, options: RecorderOptions) {
@@ -40,13 +39,13 @@ export class EventRecorder {
 
   /** False if a limit drops it. */
   record(subject: EventSubject, note: Note): boolean {
-    if (this.byObject.size > MAX_REMEMBERED_OBJECTS) this.byObject.clear();
     const buckets = [
       this.byObject.get(subject.uid) ?? new TokenBucket(25, 1 / 60),
       this.byReason.get(note.reason) ?? new TokenBucket(25, 1 / 5),
     ] as const;
     if (![...buckets, this.overall].every((bucket) => bucket.hasToken())) return false;
     for (const bucket of [...buckets, this.overall]) bucket.tryTake();
+    for (const [uid, bucket] of this.byObject) if (bucket.isFull()) this.byObject.delete(uid);
     this.byObject.set(subject.uid, buckets[0]);
     this.byReason.set(note.reason, buckets[1]);
 

@@ -31,6 +31,10 @@ export class TokenBucket {
     return this.refill() >= 1;
   }
 
+  isFull(): boolean {
+    return this.refill() === this.burst;
+  }
+
   tryTake(): boolean {
     if (!this.hasToken()) return false;
     this.tokens -= 1;
