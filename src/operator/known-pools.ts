@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { CRD_PATH, POOLS_PATH } from '../api/names.ts';
 import type { Pool } from '../api/pool.ts';
 import { METADATA_ONLY, type KubeClient } from '../kube/client.ts';
+import { systemClock } from '../kube/clock.ts';
 import { orAbsent } from '../kube/errors.ts';
 import type { Change } from '../kube/reflector.ts';
-import { RecentMap } from '../model/memo.ts';
-import type { OwnershipRecord } from '../policy/marks/record.ts';
+import { recordOf, type OwnershipRecord } from '../policy/marks/record.ts';
 import type { MissingPool } from '../policy/node/leaving.ts';
 import { indexPools, type PoolSet } from '../policy/node/membership.ts';
 import type { Caches } from './caches.ts';
@@ -23,23 +23,25 @@ interface Lookup {
 }
 
 const LOOKUP_FRESH_MS = 5000;
-const MAX_REMEMBERED_DELETIONS = 1000;
+/** A write for a deleted pool may land after it, and the watch of nodes may be slow to show that. */
+const KEEP_DELETED_MS = 60_000;
 
 export class KnownPools {
   private lastChangeMs = 0;
   private readonly byName: Map<string, Pool>;
-  private readonly deleted = new RecentMap<Pool>(MAX_REMEMBERED_DELETIONS);
+  private readonly deleted = new Map<string, Pool & { deletedAtMs: number }>();
   private readonly lookups = new Map<string, Lookup>();
   private readonly subscribers: ((change: Change<Pool>) => void)[] = [];
   private indexed: PoolSet | undefined;
 
   constructor(
-    private readonly cache: Caches['pools'],
+    private readonly caches: Pick<Caches, 'pools' | 'nodes'>,
     private readonly client: KubeClient,
     private readonly signal: AbortSignal,
+    private readonly clock = systemClock,
   ) {
-    this.byName = new Map(cache.items);
-    cache.subscribe((change) => {
+    this.byName = new Map(caches.pools.items);
+    caches.pools.subscribe((change) => {
       if (!haveSameSpec(change.before, change.after)) this.specChanged(change);
     });
   }
@@ -54,7 +56,7 @@ export class KnownPools {
    * the edit that would keep a node must not go unseen just because the node's own watch came back first.
    */
   specChangedAtMs(nowMs: number): number {
-    return this.cache.isBehind ? nowMs : this.lastChangeMs;
+    return this.caches.pools.isBehind ? nowMs : this.lastChangeMs;
   }
 
   /** Whether subscribers have heard of this spec. After a list, the cache can be ahead of them for a moment. */
@@ -70,7 +72,7 @@ export class KnownPools {
   /** Undefined until `lookUp` has found out, and again a few seconds later. */
   whyMissing({ pool, poolCreated = '' }: Pick<OwnershipRecord, 'pool' | 'poolCreated'>): MissingPool | undefined {
     const answer = this.lookups.get(pool)?.answer;
-    if (!answer || performance.now() - answer.atMs > LOOKUP_FRESH_MS) return undefined;
+    if (!answer || this.clock.nowMs() - answer.atMs > LOOKUP_FRESH_MS) return undefined;
     if (answer.installedMs === undefined) return 'notDeleted';
     return Date.parse(poolCreated) < answer.installedMs ? 'earlierInstall' : 'deleted';
   }
@@ -78,11 +80,11 @@ export class KnownPools {
   /** A pool that is missing from the cache may not have been deleted: the cache may be behind, or the CRD may be going. */
   lookUp(pool: string): Promise<void> {
     for (const [name, { answer }] of this.lookups) {
-      if (answer && performance.now() - answer.atMs > LOOKUP_FRESH_MS) this.lookups.delete(name);
+      if (answer && this.clock.nowMs() - answer.atMs > LOOKUP_FRESH_MS) this.lookups.delete(name);
     }
     const lookup: Lookup = this.lookups.get(pool) ?? {
       done: this.readInstalledMs(pool).then(
-        (installedMs) => void (lookup.answer = { installedMs, atMs: performance.now() }),
+        (installedMs) => void (lookup.answer = { installedMs, atMs: this.clock.nowMs() }),
         (error: unknown) => {
           if (this.lookups.get(pool) === lookup) this.lookups.delete(pool);
           throw error;
@@ -106,12 +108,21 @@ export class KnownPools {
     const { key: name, before, after } = change;
     if (after) this.byName.set(name, after);
     else this.byName.delete(name);
-    // If Retain is set just before the delete, the nodes' records may not have caught up.
-    if (before && !after) this.deleted.set(name, { ...before, status: {} });
+    if (before && !after) this.rememberDeleted(before);
     this.lookups.delete(name);
     this.indexed = undefined;
     this.lastChangeMs = Date.now();
     for (const subscriber of this.subscribers) subscriber(change);
+  }
+
+  /** If Retain is set just before the delete, the nodes' records may not have caught up. It matters while one names the pool. */
+  private rememberDeleted(pool: Pool): void {
+    const nowMs = this.clock.nowMs();
+    const named = new Set([...this.caches.nodes.items.values()].map((node) => recordOf(node)?.pool));
+    for (const [name, { deletedAtMs }] of this.deleted) {
+      if (!named.has(name) && nowMs - deletedAtMs > KEEP_DELETED_MS) this.deleted.delete(name);
+    }
+    this.deleted.set(pool.name, { ...pool, status: {}, deletedAtMs: nowMs });
   }
 }
 

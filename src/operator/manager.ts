@@ -101,7 +101,7 @@ export class Manager {
     metrics.setLeader(true);
     this.loops.push(evidence.run(signal));
     const onError = (error: unknown): void => log.warn('Cannot record an Event', { error: explainError(error) });
-    const pools = new KnownPools(caches.pools, client, signal);
+    const pools = new KnownPools(caches, client, signal);
     const events = new EventRecorder(client, { component: FIELD_MANAGER, signal, onError });
     const onChange = (node: string): void => this.nodes?.evidenceChanged(node);
     const pods = this.options.watchPods
