@@ -10,7 +10,7 @@ import { backoffMs, jitter } from './timing.ts';
 export type { Change } from './cache.ts';
 
 interface KubeObject {
-  metadata?: { name?: string; namespace?: string; resourceVersion?: string };
+  metadata?: { name?: string; namespace?: string; uid?: string; resourceVersion?: string };
 }
 
 export interface ReflectorOptions<Raw, T, IndexName extends string> extends CacheOptions<T, IndexName> {
@@ -18,6 +18,8 @@ export interface ReflectorOptions<Raw, T, IndexName extends string> extends Cach
   query?: Request['query'];
   /** What to keep of an object; undefined keeps nothing. While it throws, the cache keeps what it had. */
   trim: (object: Raw) => T | undefined;
+  /** The watch told of a deletion. Subscribers hear next, and cannot tell it from an object of which nothing is kept. */
+  onDeleted?: (key: string, uid: string) => void;
   /** A list or watch failed. The reflector retries by itself. */
   onError: (error: unknown) => void;
 }
@@ -176,7 +178,7 @@ export class Reflector<Raw extends KubeObject, T extends Cached, IndexName exten
     if (event.type === 'ERROR') throw new ApiError(event.object.code ?? 500, event.object.message ?? 'watch failed');
     this.resourceVersion = event.object.metadata?.resourceVersion;
     if (event.type === 'BOOKMARK') return;
-    if (event.type === 'DELETED') this.remove(keyOf(event.object));
+    if (event.type === 'DELETED') this.remove(event.object);
     else this.store(event.object);
   }
 
@@ -185,8 +187,10 @@ export class Reflector<Raw extends KubeObject, T extends Cached, IndexName exten
     this.trimRetries.run(key, () => this.set(key, this.options.trim(object)));
   }
 
-  private remove(key: string): void {
+  private remove(object: Raw): void {
+    const key = keyOf(object);
     this.trimRetries.cancel(key);
+    this.options.onDeleted?.(key, object.metadata?.uid ?? '');
     this.set(key, undefined);
   }
 

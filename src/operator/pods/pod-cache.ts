@@ -78,6 +78,7 @@ export class PodCache {
     this.pods = new Source(deps, 'pods', {
       path: '/api/v1/pods',
       trim: (pod) => this.keep(pod),
+      onDeleted: (key, uid) => this.forget(key, uid),
       indexes: {
         node: (pod) => (pod.waiting || pod.readyDaemonSet ? [pod.node] : []),
         unaddressed: (pod) => (pod.unaddressed ? [''] : []),
@@ -147,13 +148,21 @@ export class PodCache {
     // A pod that crashes on start goes in and out of trouble, and its Events must still date it.
     const [from, to] = isTroubled(after) ? [this.early, this.told] : [this.told, this.early];
     const told = from.get(key);
-    from.delete(key);
-    if (told) to.set(key, told);
+    if (told && isSamePod(told.uid, after?.uid ?? '')) {
+      from.delete(key);
+      to.set(key, told);
+    }
     for (const pod of [before, after]) {
       if (pod?.waiting || pod?.readyDaemonSet) this.deps.onNode(pod.node);
       if (pod?.unaddressed) this.deps.onUnaddressed();
       if (pod?.idle) this.deps.onWorkloads();
     }
+  }
+
+  private forget(key: string, uid: string): void {
+    this.told.delete(key);
+    // The Events of the next pod of that name may have come already.
+    if (isSamePod(uid, this.early.get(key)?.uid ?? '')) this.early.delete(key);
   }
 
   private fold(event: CoreV1Event): undefined {
