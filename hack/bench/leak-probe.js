@@ -1,5 +1,6 @@
-// Loaded into the operator for a soak. On SIGUSR2 it collects garbage, then prints the heap and the live timers.
+// Loaded into the operator for a soak. On SIGUSR2 it collects garbage, then prints the heap, its code and the live timers.
 import { createHook } from 'node:async_hooks';
+import { getHeapCodeStatistics } from 'node:v8';
 
 // process.getActiveResourcesInfo() would miss the timers that were unref'd.
 const live = { Timeout: new Set(), TCPWRAP: new Set() };
@@ -15,6 +16,9 @@ process.on('SIGUSR2', () => {
     globalThis.gc();
     // Each connection has a timer, and how many are kept alive depends on the last burst of writes.
     const timers = live.Timeout.size - live.TCPWRAP.size;
-    console.log(JSON.stringify({ heapMiB: process.memoryUsage().heapUsed / 2 ** 20, timers }));
+    const heapMiB = process.memoryUsage().heapUsed / 2 ** 20;
+    const code = getHeapCodeStatistics();
+    const codeMiB = (code.code_and_metadata_size + code.bytecode_and_metadata_size) / 2 ** 20;
+    console.log(JSON.stringify({ heapMiB, codeMiB, timers }));
   }, 200);
 });

@@ -29,7 +29,9 @@ import type { Target } from './targets.ts';
 import { idle } from './usage.ts';
 
 interface Footprint {
+  nodesGone: number;
   heapMiB: number;
+  codeMiB: number;
   timers: number;
   series: number;
   ownSeries: number;
@@ -41,6 +43,9 @@ const WAVE_PATH = '/api/v1/namespaces/default';
 const HOUR_MS = 3_600_000;
 /** Lets compiled code and bounded caches reach their size before the first reading. */
 const WARM_UP_SHARE = 0.1;
+const PERIODS = 4;
+/** The operator forgets deleted nodes every ten seconds. */
+const SETTLE_MS = 11_000;
 /** Long enough that each failing node is deleted with its timer still set. */
 const SPEC = { ...EVERY_CHECK, quarantine: { checks: ['UpdateAge', 'PodLifecycle'], after: '1h' } };
 
@@ -66,28 +71,41 @@ export async function soak(arena: Arena, size: number, settings: Settings): Prom
       await wave(arena, `wave-${waves++}`, kubelet);
       if (waves % 50 === 0) console.error(`  ${waves * WAVE_NODES} nodes have come and gone`);
     } while (performance.now() < endMs);
-    return footprint(operator, size);
+    return { nodesGone: waves * WAVE_NODES, ...(await footprint(operator, size)) };
   };
   const before = await churn(settings.soakSeconds * WARM_UP_SHARE);
-  const warmUpWaves = waves;
-  const after = await churn(settings.soakSeconds);
+  const readings = [before];
+  while (readings.length <= PERIODS) readings.push(await churn(settings.soakSeconds / PERIODS));
+  console.log(`\n${readingsTable(readings)}`);
+  return targetsOf(before, readings[PERIODS / 2] ?? before, readings[PERIODS] ?? before);
+}
 
-  const churned = waves - warmUpWaves;
-  console.log(`\n${churned * WAVE_NODES} nodes and ${churned} pools came and went in ${settings.soakSeconds} s.\n`);
+function readingsTable(readings: Footprint[]): string {
   const titles = {
     heapMiB: 'Heap after collection (MiB)',
+    codeMiB: 'Of that, compiled code (MiB)',
     timers: 'Timers',
     series: 'Metric series',
     ownSeries: 'winpool_* series',
   };
-  const rows = (Object.keys(titles) as (keyof Footprint)[]).map((key) => [
+  const rows = (Object.keys(titles) as (keyof typeof titles)[]).map((key) => [
     titles[key],
-    figure(before[key]),
-    figure(after[key]),
+    ...readings.map((reading) => figure(reading[key])),
   ]);
-  console.log(markdownTable([`${size} nodes`, 'Before', 'After'], rows));
+  return markdownTable(['Nodes that have come and gone', ...readings.map(({ nodesGone }) => String(nodesGone))], rows);
+}
+
+function targetsOf(before: Footprint, halfway: Footprint, after: Footprint): Target[] {
+  const dataBytes = ({ heapMiB, codeMiB }: Footprint): number => (heapMiB - codeMiB) * 2 ** 20;
   return [
     { measure: 'Heap, after / before', value: after.heapMiB / before.heapMiB, limit: 1.1, aim: 1.02 },
+    // V8 goes on compiling for many minutes. One name kept in one Map would take more than this limit.
+    {
+      measure: 'Heap without code, gained for each node of the second half (bytes)',
+      value: (dataBytes(after) - dataBytes(halfway)) / (after.nodesGone - halfway.nodesGone),
+      limit: 50,
+      aim: 0,
+    },
     { measure: 'winpool_* series gained', value: after.ownSeries - before.ownSeries, limit: 0 },
     // A request may be in flight, and an HTTP status or a kind of collection may be seen for the first time.
     {
@@ -128,14 +146,16 @@ async function wave(arena: Arena, group: string, kubelet: Kubelet): Promise<void
   kubelet.requests.length = 0;
 }
 
-async function footprint(operator: Operator, size: number): Promise<Footprint> {
+async function footprint(operator: Operator, size: number): Promise<Omit<Footprint, 'nodesGone'>> {
   await eventually(async () => assert.equal((await operator.metrics()).value('winpool_nodes', { pool: 'all' }), size));
-  await sleep(3000);
+  await sleep(SETTLE_MS);
   await idle(operator.pid);
   const { samples } = await operator.metrics();
   operator.stdout = '';
   operator.signal('SIGUSR2');
-  const probed = await eventually(() => JSON.parse(operator.stdout) as Pick<Footprint, 'heapMiB' | 'timers'>);
+  const probed = await eventually(
+    () => JSON.parse(operator.stdout) as Pick<Footprint, 'heapMiB' | 'codeMiB' | 'timers'>,
+  );
   return {
     ...probed,
     series: samples.length,
