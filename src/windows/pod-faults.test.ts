@@ -58,6 +58,10 @@ const CASES: [Step, expected: string, message: string, source?: string][] = [
   ['sandbox', 'pauseImageGone node', `${SANDBOX}failed to pull image "registry.example.com/infra:1": pull access denied`],
   ['sandbox', 'diskFull node', `${SANDBOX}failed to create scratch layer: insufficient disk space`],
   ['sandbox', 'unrecognised workload', `${NETWORK}plugin type="multus" failed (add): failed to parse pod Network Attachment Selection Annotation JSON format: invalid character 'x'`],
+  ['sandbox', 'addressesUsedUp node', `${NETWORK}plugin type="calico" failed (add): failed to request IPv4 addresses: Assigned 0 out of 1 requested IPv4 addresses; No more free affine blocks and strict affinity enabled`],
+  ['sandbox', 'addressesUsedUp either', `${NETWORK}plugin type="calico" failed (add): failed to request IPv4 addresses: Assigned 0 out of 1 requested IPv4 addresses; No IPs available in pools: [10.9.0.0/28]`],
+  ['sandbox', 'cni either', `${NETWORK}plugin type="multus" failed (add): error adding container to network "extra": failed to find plugin "typo" in path [c:/opt/cni/bin]`],
+  ['sandbox', 'cni node', `${NETWORK}plugin type="calico" failed (add): Get "https://127.0.0.1:443/api/v1/namespaces/gmsa-apps/pods/web": the target machine actively refused it`],
   ['stop', 'hns node', 'error killing pod: failed to remove network namespace for sandbox: hcnDeleteNamespace failed in Win32: The specified request is unsupported. (0x803b0015)', 'projectcalico/calico#6974'],
   ['stop', 'runtime either', 'error killing pod: failed to "KillContainer" for "hns" with KillContainerError: "rpc error: code = DeadlineExceeded desc = context deadline exceeded"'],
 ];

@@ -87,7 +87,7 @@ const ASKED_FOR = anyOf(
   /network host not found|network-?attachment-?definition|sysctl|\bhost ?port|port ?mapping/,
   /credential ?spec|\bgmsa\b|user name or password is incorrect|user process token|failed to logon user/,
   /(?:secret|configmap)s? \S+ not found|pods? \S+ not found|(?:invalid|construct FQDN from pod) hostname|hostname.{0,80} too long/,
-  /cni\.projectcalico\.org\/|specified ip ?pool|requested (?:ip|address)(?! is not valid in its context)/,
+  /cni\.projectcalico\.org\/|specified ip ?pool|requested (?:ip|address)\b(?! is not valid in its context)/,
   /(?:pars\w+|invalid) (?:\w+ ){0,6}annotation|from annotations/,
 );
 const PAUSE_IMAGE = /sandbox image|failed (?:pulling|to pull) image|No such image|\bimage \S*pause/i;
@@ -114,6 +114,8 @@ const CNI_BROKEN = anyOf(
   /subnet\.env|nodename|strict affinity|Unauthorized|error getting ClusterInformation|cannot find the (?:file|path)/,
   /no connection could be made|\bnetwork (?:name )?(?!host )\S+ not found/,
 );
+/** A pod's annotations can choose a pool of Calico's, or a further network of Multus's. */
+const CHOSEN_NETWORK = /No IPs available in pools|error adding container to network/i;
 const DISK_FULL =
   /not enough space on the disk|no space left on device|\bdisk is full|(?:insufficient|not enough|out of) disk space/i;
 const NO_MEMORY = /paging file is too small|Insufficient system resources|Not enough (?:memory resources|storage)/i;
@@ -135,10 +137,12 @@ const SANDBOX_RULES: Rule[] = [
   ['pauseImageGone', 'node', PAUSE_IMAGE],
   ['eksAddress', 'either', /vpc\.amazonaws\.com\/PrivateIPv4Address/],
   ['unrecognised', 'workload', ASKED_FOR],
+  ['addressesUsedUp', 'either', NO_ADDRESS, CHOSEN_NETWORK],
   ['addressesUsedUp', 'node', NO_ADDRESS],
   ['hns', 'either', HNS, HNS_REFUSAL],
   ['hns', 'node', HNS],
   ['cniLock', 'node', CNI, CNI_LOCK],
+  ['cni', 'either', CHOSEN_NETWORK],
   ['cni', 'node', CNI, CNI_BROKEN],
   ['cni', 'either', CNI],
   ['memoryUsedUp', 'either', NO_MEMORY],
@@ -178,10 +182,16 @@ const RULES: Record<Step, { rules: Rule[]; otherwise: Blame }> = {
 
 /** Names of pods and containers are the user's choice, and a pod called hns-exporter says nothing about HNS. */
 const OWN_NAMES = /\b(pod|container|sandbox name|container name|name|for) \\*"[^"]*"/g;
+const OWN_PATH = /\/namespaces\/[\w./-]+/g;
 
-export function diagnoseMessage(step: Step, message: string): Diagnosis {
+/** Some plugins name the pod without quotes. A name of one word stays, since it may be a word of the error too. */
+export function diagnoseMessage(step: Step, message: string, pod?: { namespace?: string; name?: string }): Diagnosis {
   const { rules, otherwise } = RULES[step];
-  const text = message.replace(OWN_NAMES, '$1 "x"');
+  const names = [`${pod?.namespace}/${pod?.name}`, ...(pod?.name?.includes('-') ? [pod.name] : [])];
+  const text = names
+    .reduce((masked, name) => masked.replaceAll(name, 'x'), message)
+    .replace(OWN_NAMES, '$1 "x"')
+    .replace(OWN_PATH, '/x');
   const rule = rules.find(([, , ...all]) => all.every((pattern) => pattern.test(text)));
   return rule ? { fault: rule[0], blame: rule[1] } : { fault: 'unrecognised', blame: otherwise };
 }

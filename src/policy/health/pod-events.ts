@@ -45,7 +45,7 @@ export function toPodEvent(event: CoreV1Event): PodEvent | undefined {
   if (step === 'pull' || event.reason === 'FailedMount')
     return { ...seen, message: '', fault: 'unrecognised', blame: 'workload' };
   const message = runtimeMessage(event.message ?? '');
-  const diagnosis = diagnoseMessage(step, message);
+  const diagnosis = diagnoseMessage(step, message, event.involvedObject);
   return step === 'container' && diagnosis.blame === 'workload' ? undefined : { ...seen, message, ...diagnosis };
 }
 
