@@ -78,6 +78,14 @@ describe('one node, and what the operator recorded', () => {
     assert.equal(findings[0].check, 'DeniedPatch');
   });
 
+  it('says that the gate waits for a DaemonSet, or for the node to be Ready', async () => {
+    await addNodes(cluster, [windowsNode('new', { taints: [GATE_TAINT], ready: false })]);
+    const startupGate = { checks: ['NodeConditions'], daemonSets: [{ namespace: 'kube-system', name: 'warmer' }] };
+    await applyPool(cluster, 'all', { health: { after: '99999h' }, startupGate });
+    const { holds } = await reportOf(cluster, ['node', 'new']);
+    assert.match(holds[0].message, /waits for (?=.*NodeConditions)(?=.*DaemonSets)/);
+  });
+
   it("puts a sick node's trouble before its drift, and lists the pods that it cannot start", async () => {
     await addNodes(cluster, [windowsNode('sick', BAD_UPDATE)]);
     await applyPool(cluster, 'all', { ...DENY_BAD_UPDATE, mode: 'Audit', health: {} });

@@ -10,7 +10,7 @@ import { formatTime, parseDurationMs } from '../../model/time.ts';
 import { judgeFleet, type FleetView, type JudgedNode } from '../../policy/fleet.ts';
 import { isGated } from '../../policy/marks/desired.ts';
 import { readFailures } from '../../policy/node/failures.ts';
-import { isGateCheck } from '../../policy/node/gate.ts';
+import { gateAwaitsConditions, isGateCheck } from '../../policy/node/gate.ts';
 import { quarantinedBy } from '../../policy/pool/members.ts';
 import { NO_EVIDENCE, type Evidence } from '../../windows/evidence.ts';
 import type { Reported } from '../fleet/findings.ts';
@@ -133,7 +133,10 @@ function holdsOf(judged: JudgedNode, checks: readonly ShownFinding[], nowMs: num
   const holds = quarantineHolds(judged, nowMs);
   if (spec && isGated(spec, node)) {
     const open = checks.filter(
-      ({ check, result }) => isGateCheck(spec, check) && (result === 'Fail' || result === 'Unknown'),
+      ({ check, result }) =>
+        check === 'DaemonSets' ||
+        (check === 'NodeConditions' && gateAwaitsConditions(spec, node)) ||
+        (isGateCheck(spec, check) && (result === 'Fail' || result === 'Unknown')),
     );
     const why =
       open.length > 0

@@ -10,6 +10,11 @@ export function isGateCheck({ startupGate }: PoolSpec, check: string): boolean {
   return (startupGate?.checks ?? DEFAULT_GATE_CHECKS).some((name) => name === check);
 }
 
+/** NodeConditions passes until a trouble has lasted, but a new node has yet to show that it works at all. */
+export function gateAwaitsConditions(spec: PoolSpec, { troubles }: OwnedNode['node']): boolean {
+  return isGateCheck(spec, 'NodeConditions') && troubles !== undefined;
+}
+
 /** Counted from the node's creation, so that a restart does not start it again. */
 export function gateTimeoutAtMs({ node, spec }: OwnedNode): number {
   return node.createdMs + (parseDurationMs(spec.startupGate?.unknownTimeout ?? '') ?? 0);
@@ -26,8 +31,6 @@ export function gateOpens(owned: OwnedNode, marksLand: boolean): boolean {
   );
   // A node that waited out the timeout while the operator was down still gets its first read.
   if (unknown.some(({ gap }) => gap === 'pending')) return false;
-  // NodeConditions passes until a trouble has lasted, but a new node has yet to show that it works at all.
-  const troubled = isGateCheck(spec, 'NodeConditions') && node.troubles !== undefined;
-  const waits = unknown.length > 0 || troubled || awaitedDaemonSets(owned).length > 0;
+  const waits = unknown.length > 0 || gateAwaitsConditions(spec, node) || awaitedDaemonSets(owned).length > 0;
   return !waits || nowMs >= gateTimeoutAtMs(owned);
 }
