@@ -48,7 +48,7 @@ describe('sick nodes in the commands', () => {
     for (const name of ['a', 'b']) await addPod(cluster, unstartedPod(name, SAYS.startTimeout, on('hung')));
     const dying = await addPod(cluster, podIn({ terminated: { reason: 'Error', exitCode: 1 } }, 'dying', on('stuck')));
     await cluster.api.delete(podPath(dying));
-    await addEvent(cluster, eventAbout(dying, 'FailedKillPod', SAYS.hnsDelete, hourAgoMs));
+    await addEvent(cluster, eventAbout(dying, 'FailedKillPod', SAYS.hnsDelete, hourAgoMs, Date.now()));
     await addPod(cluster, creatingPod('slow', on('well')));
     await addPod(
       cluster,

@@ -36,7 +36,9 @@ function withAddressFaults(node: Node, { stuck, unaddressed }: PodReport): reado
   );
   if (!unaddressed || (node.podAddresses === undefined && !EKS_LABELS.some((key) => key in node.labels))) return own;
   // A new node gets its capacity a little after it joins.
-  return [...own, { ...unaddressed, sinceMs: Math.max(unaddressed.sinceMs, node.createdMs) }];
+  const sinceMs = Math.max(unaddressed.sinceMs, node.createdMs);
+  // A capacity of 0 shows that the node takes its addresses from EKS and has none now, whatever has started or rebooted.
+  return [...own, { ...unaddressed, sinceMs, lastMs: node.podAddresses === 0 ? Infinity : unaddressed.lastMs }];
 }
 
 /** When the pod will have been stuck for long enough to count. */

@@ -117,6 +117,10 @@ const INNOCENT = {
   'a finalizer, after an error that passed': two((name) =>
     killFailed(name, { finalizers: ['x/y'], deletionGracePeriodSeconds: 0 }),
   ),
+  'a deletion, long after a kill error that passed': killFailed('a', {
+    deletionTimestamp: new Date(NOW_MS),
+    deletionGracePeriodSeconds: 0,
+  }),
   'an Event about a pod that runs': two(withEvent((name) => runningPod(name, OLD), SANDBOX, SAYS.hns)),
   'an Event about a pod that is pulling': two(
     withEvent(waitingAs('ImagePullBackOff', 'Back-off pulling image'), SANDBOX, SAYS.hns),
@@ -138,6 +142,10 @@ const NOT_YET = {
   'a RuntimeClass that the pause image does not fit': noSandbox('a', 'sandbox image: no match for platform', {
     spec: { runtimeClassName: 'hyperv-2019' },
   }),
+  'a pod whose own name speaks of HNS': noSandbox(
+    'hns-exporter-abc',
+    'plugin type="vpc-bridge" failed (add): failed to get pod IP address hns-exporter-abc: context deadline exceeded',
+  ),
   'two revisions of one Deployment': two((name) =>
     noSandbox(name, SAYS.novel, { owner: `ReplicaSet/web-5d9c${name}` }),
   ),
@@ -195,6 +203,12 @@ describe('PodLifecycle', () => {
     const pod = creatingPod('a', { ...OLD, spec: { nodeName: undefined }, status: { conditions } });
     const verdicts = [0, 14, undefined].map((podAddresses) => judge([pod], { node: aNode({ podAddresses }) }).verdict);
     assert.deepEqual(verdicts, ['NoPodAddress', 'Pass', 'Pass']);
+
+    const empty = aNode({ podAddresses: 0 });
+    assert.equal(judge([pod, runningPod('c', { atMs: ago(15) })], { node: empty }).verdict, 'NoPodAddress');
+    const rebooted = judge([pod], { node: { ...judge([pod], { node: empty }).node, bootId: '2' } });
+    const stillEmpty = judge([pod], { node: rebooted.node, nowMs: ago(-10) });
+    assert.deepEqual([rebooted.verdict, stillEmpty.verdict], ['Pass', 'NoPodAddress']);
   });
 
   it('records whether its victims are in two namespaces', () => {
@@ -271,6 +285,38 @@ describe('PodLifecycle', () => {
       assert.equal(down.verdict, undefined);
       const back = later(1, piledUp, { ...down.node, ready: true });
       assert.deepEqual([back.verdict, later(11, piledUp, back.node).verdict], ['Pass', 'StuckTerminating']);
+    });
+
+    /** The first minute at which a node fails that is Ready for six minutes in nine, and never starts its pods. */
+    function failsWhileFlapping(bootIdAt) {
+      let node = aNode();
+      for (let minute = 0; minute < 60; minute++) {
+        const ready = minute % 9 < 6;
+        const notReadySinceMs = ready ? undefined : ago((minute % 9) - 6 - minute);
+        const pods = two((name) => noSandbox(name, 'context deadline exceeded', {}, [ago(0), ago(-minute)]));
+        const result = later(minute, pods, { ...node, ready, notReadySinceMs, bootId: bootIdAt(minute) });
+        if (result.result === 'Fail') return [minute, result.reason];
+        node = result.node;
+      }
+      return undefined;
+    }
+
+    it('adds up the Ready minutes of a node whose hung runtime takes it in and out of Ready', () => {
+      assert.deepEqual(
+        failsWhileFlapping(() => '1'),
+        [13, 'RuntimeUnresponsive'],
+      );
+      assert.equal(
+        failsWhileFlapping((minute) => `boot ${Math.floor(minute / 9)}`),
+        undefined,
+      );
+    });
+
+    it('gives a node that comes back two minutes, however long its pods had been stuck', () => {
+      const pods = noSandbox('a', SAYS.hns, {}, [ago(9.9), ago(-60)]);
+      const down = judge(pods, { node: aNode({ ready: false, notReadySinceMs: NOW_MS }) });
+      const { node } = later(30, pods, { ...down.node, ready: true });
+      assert.deepEqual([later(31.9, pods, node).verdict, later(32, pods, node).verdict], ['Pass', 'HnsError']);
     });
 
     it('takes a damaged record for none', () => {

@@ -12,7 +12,7 @@ export interface HealthTimes {
 }
 
 export interface LifecycleInput extends HealthTimes {
-  node: Pick<WindowsNode, 'labels' | 'podAddresses' | 'createdMs' | 'ready' | 'bootId'>;
+  node: Pick<WindowsNode, 'labels' | 'podAddresses' | 'createdMs' | 'ready' | 'notReadySinceMs' | 'bootId'>;
   report: PodReport;
   record: HealthRecord;
   nowMs: number;
@@ -30,6 +30,8 @@ export interface Lifecycle {
 
 const MAX_RELAPSES = 32;
 const MAX_OBSERVED_LENGTH = 160;
+/** Of `after`. The rest is left to a node that comes back, whatever it did before. */
+const MAX_SHARE_CARRIED = 0.8;
 
 /** Given its own record, with nothing else changed, it gives that record again. */
 export function nextLifecycle(input: LifecycleInput): Lifecycle {
@@ -72,15 +74,31 @@ function forgetOld(record: HealthRecord, nowMs: number): HealthRecord {
 }
 
 /** A node that comes back, or reboots, needs time to work through its pods before they count against it. */
-function afterOutage({ node, report, nowMs }: LifecycleInput, record: HealthRecord): HealthRecord {
-  if (!node.ready) return report.stuck.length > 0 ? { ...record, down: true } : record;
-  const { failure } = record;
+function afterOutage(input: LifecycleInput, record: HealthRecord): HealthRecord {
+  const { node, report, nowMs } = input;
+  if (!node.ready) {
+    if (record.down || report.stuck.length === 0) return record;
+    return { ...record, down: true, interrupted: interruptedSymptom(input, record) };
+  }
+  const { failure, interrupted } = record;
   const rebooted =
     failure !== undefined && failure.bootId !== '' && node.bootId !== '' && failure.bootId !== node.bootId;
+  const carriedMs = interrupted?.bootId === node.bootId ? interrupted.lastedMs : 0;
   // Events have whole seconds.
-  const back = { ...record, down: undefined, countFrom: Math.floor(nowMs / 1000) * 1000 };
+  const countFrom = Math.floor((nowMs - carriedMs) / 1000) * 1000;
+  const back = { ...record, down: undefined, interrupted: undefined, countFrom };
   if (rebooted && failure.step === 'start') return recover(back, nowMs);
   return record.down ? back : record;
+}
+
+/** A hung runtime takes a node in and out of Ready every few minutes, so the time between outages has to add up. */
+function interruptedSymptom(input: LifecycleInput, record: HealthRecord): HealthRecord['interrupted'] {
+  const { node, report, nowMs, afterMs } = input;
+  const symptom = symptomsOf(suspectsOn(node, report, record.countFrom ?? 0), afterMs).find((one) => !isStop(one));
+  if (!symptom || node.bootId === '') return undefined;
+  const untilDownMs = Math.min(node.notReadySinceMs ?? nowMs, nowMs) - (symptom.dueAtMs - afterMs);
+  const lastedMs = Math.floor(Math.min(untilDownMs, afterMs * MAX_SHARE_CARRIED));
+  return lastedMs > 0 ? { bootId: node.bootId, lastedMs } : undefined;
 }
 
 function recover(record: HealthRecord, nowMs: number): HealthRecord {

@@ -32,6 +32,8 @@ export type Waiting =
   | {
       step: 'stop';
       sinceMs: number;
+      /** When its grace period began. */
+      deletedMs: number;
       running: boolean;
       /** Something else may be what holds it. */
       needsEvent: boolean;
@@ -107,6 +109,7 @@ function stopping(pod: V1Pod): Waiting | undefined {
   return {
     step: 'stop',
     sinceMs: timestampMs(deletionTimestamp),
+    deletedMs: timestampMs(deletionTimestamp) - (deletionGracePeriodSeconds ?? 0) * 1000,
     running,
     needsEvent: finalizers.length > 0 || kubeletDone || mayBePulling,
   };

@@ -32,6 +32,8 @@ const stored = z.object({
   relapses: z.int().min(1).max(64).optional(),
   /** The node is not Ready, and pods are piling up on it. */
   down: z.literal(true).optional(),
+  /** For how long pods had failed to start when it went down, and in which boot. */
+  interrupted: z.object({ bootId: text, lastedMs: z.int().min(1) }).optional(),
   /** Symptoms from before this time belong to an earlier boot, an outage, or a failure that has ended. */
   countFrom: time.optional(),
 });

@@ -65,9 +65,14 @@ function withoutContainer({ message, sinceMs, lastMs }: At<'container'>, events:
   return { ...diagnosis, message, sinceMs: told?.sinceMs ?? sinceMs, lastMs: Math.max(lastMs, told?.lastMs ?? 0) };
 }
 
-function notStopping({ sinceMs, running, needsEvent }: At<'stop'>, events: readonly PodEvent[]): Holdup | undefined {
+/** A kubelet that still cannot kill a pod repeats its Event at least every five minutes. */
+const KILL_ERROR_PASSED_MS = 10 * 60_000;
+
+function notStopping(waiting: At<'stop'>, events: readonly PodEvent[]): Holdup | undefined {
+  const { sinceMs, deletedMs, running, needsEvent } = waiting;
+  const current = events.filter(({ lastMs }) => lastMs > deletedMs - KILL_ERROR_PASSED_MS);
   const silent = { fault: 'unrecognised', blame: 'either', message: '', sinceMs, lastMs: sinceMs } as const;
-  const holdup = fromEvents(events) ?? (needsEvent ? undefined : silent);
+  const holdup = fromEvents(current) ?? (needsEvent ? undefined : silent);
   // Once its containers have stopped, a pod has no more use for its grace period.
   return holdup && (holdup.blame === 'node' && !running ? holdup : { ...holdup, notBeforeMs: sinceMs });
 }
