@@ -2,6 +2,7 @@
 // src/policy/health.
 import assert from 'node:assert/strict';
 import {
+  addEvent,
   addNodes,
   addPod,
   addStuckPod,
@@ -9,6 +10,7 @@ import {
   applyPool,
   condition,
   consistently,
+  eventAbout,
   eventually,
   findingsBecome,
   GATE_TAINT,
@@ -116,6 +118,18 @@ describe('node health', () => {
       assert.equal((await getNode(cluster, held)).metadata.annotations['winpool.dev/health'], undefined),
     );
     assert.equal(condition(await poolObserved(cluster, 'all'), 'NodesHealthy'), undefined);
+  });
+
+  it('sees from a Normal Event that a pod got its sandbox after all, and is pulling', async () => {
+    await register('pulling', 'stuck');
+    await applyPool(cluster, 'all', SPEC);
+    const pod = await addStuckPod(cluster, 'slow', SAYS.hns, on('pulling'));
+    await addEvent(cluster, eventAbout(pod, 'Pulling', 'Pulling image', Date.now()));
+    await addStuckPod(cluster, 'victim', SAYS.hns, on('stuck'));
+    await startOperator(cluster, WATCH_PODS);
+    await taintsBecome(cluster, 'stuck', [OS_TAINT, QUARANTINE_TAINT]);
+    await findingsBecome(cluster, 'all', { 'stuck PodLifecycle': 'Fail HnsError' });
+    assert.equal(await has('pulling', QUARANTINE_TAINT), false);
   });
 
   it("takes a Deployment's revisions for one workload, whatever they are called", async () => {

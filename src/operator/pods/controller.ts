@@ -93,18 +93,11 @@ export class PodsController {
   /** `mustWait`: taints are being written in bulk, and a list of every pod would slow them. */
   async run(signal: AbortSignal, mustWait: () => boolean): Promise<void> {
     while (mustWait() && !signal.aborted) await sleep(BATCH_MS, signal);
-    const { pods, warnings, pulls } = this.cache;
-    // Each list decides what is kept of the next: nodes of pods, and pods of Events.
-    const after = async (
-      first: Pick<typeof pods.cache, 'refresh'>,
-      ...rest: { cache: Runnable }[]
-    ): Promise<unknown> => {
-      await first.refresh();
-      return Promise.all(rest.map(({ cache }) => cache.run(signal)));
-    };
+    const { pods, events } = this.cache;
     await Promise.all([
-      after(this.otherNodes.cache, pods),
-      after(pods.cache, warnings, pulls),
+      // Each list decides what is kept of the next: nodes of pods, and pods of Events.
+      this.otherNodes.cache.refresh().then(() => pods.cache.run(signal)),
+      pods.cache.refresh().then(() => events.cache.run(signal)),
       this.otherNodes.cache.run(signal),
       this.workloads.run(signal),
       this.keepReports(signal),
@@ -147,13 +140,9 @@ export class PodsController {
   }
 
   private presentGap(): Reading<never> | undefined {
-    const states = [this.cache.pods.state, this.cache.warnings.state, this.cache.pulls.state];
+    const states = [this.cache.pods.state, this.cache.events.state];
     if (states.includes('forbidden')) return UNAVAILABLE.forbidden;
     if (states.includes('outage')) return UNAVAILABLE.outage;
     return states.includes('pending') ? { state: 'pending' } : undefined;
   }
-}
-
-interface Runnable {
-  run: (signal: AbortSignal) => Promise<void>;
 }

@@ -14,7 +14,7 @@ describe("what is kept of a pod's Events", () => {
     const cache = new PodCache({ isOtherNode: () => false, onNode: ignore, onWorkloads: ignore, log: console });
     const warn = (uid) => {
       const object = eventAbout(pod(uid), 'FailedCreatePodSandBox', SAYS.hns, 0);
-      cache.warnings.cache.handle({ type: 'ADDED', object });
+      cache.events.cache.handle({ type: 'ADDED', object });
     };
     return { cache, warn, deliver: (type, uid) => cache.pods.cache.handle({ type, object: pod(uid) }) };
   }

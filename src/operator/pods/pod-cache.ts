@@ -6,13 +6,14 @@ import type { Cached } from '../../kube/cache.ts';
 import { Interner, RecentMap } from '../../model/memo.ts';
 import {
   foldEvent,
+  isWarningOrPull,
   podKeyOf,
-  PULLS_SELECTOR,
   toPodEvent,
-  WARNINGS_SELECTOR,
+  WATCH_SELECTOR,
   type PodEvent,
 } from '../../policy/health/pod-events.ts';
 import {
+  ownerKey,
   ownerOfPod,
   provenStartMs,
   readyDaemonSet,
@@ -58,13 +59,11 @@ const isTroubled = (pod: Partial<KeptPod> | undefined): boolean =>
   pod?.waiting !== undefined || pod?.idle !== undefined;
 /** An Event need not name its pod's UID. */
 const isSamePod = (a: string, b: string): boolean => !a || !b || a === b;
-const controllerKey = ({ namespace, kind, name }: OwnerRef): string => `${namespace}/${kind}/${name}`;
 
 export class PodCache {
   readonly pods: Source<V1Pod, KeptPod, 'node' | 'unaddressed'>;
-  /** These keep nothing themselves: each Event is folded into its pod's entry, so a storm takes no more room. */
-  readonly warnings: Source<CoreV1Event, never>;
-  readonly pulls: Source<CoreV1Event, never>;
+  /** It keeps nothing itself: each Event is folded into its pod's entry, so a storm takes no more room. */
+  readonly events: Source<CoreV1Event, never>;
   /** By node. It outlasts the pod that started. */
   readonly lastStartMs = new Map<string, number>();
   private readonly told = new Map<string, Told>();
@@ -84,14 +83,11 @@ export class PodCache {
         unaddressed: (pod) => (pod.unaddressed ? [''] : []),
       },
     });
-    const events = (fieldSelector: string): Source<CoreV1Event, never> =>
-      new Source<CoreV1Event, never>(deps, 'events', {
-        path: '/api/v1/events',
-        query: { fieldSelector },
-        trim: (event) => this.fold(event),
-      });
-    this.warnings = events(WARNINGS_SELECTOR);
-    this.pulls = events(PULLS_SELECTOR);
+    this.events = new Source<CoreV1Event, never>(deps, 'events', {
+      path: '/api/v1/events',
+      query: { fieldSelector: WATCH_SELECTOR },
+      trim: (event) => (isWarningOrPull(event) ? this.fold(event) : undefined),
+    });
     this.pods.cache.subscribe(({ key, before, after }) => this.podChanged(key, before, after));
   }
 
@@ -102,7 +98,7 @@ export class PodCache {
   }
 
   runningOn(owner: OwnerRef): string[] {
-    return Object.values(this.ranOn.get(controllerKey(owner)) ?? {});
+    return Object.values(this.ranOn.get(ownerKey(owner)) ?? {});
   }
 
   private keep(pod: V1Pod): KeptPod | undefined {
@@ -138,7 +134,7 @@ export class PodCache {
   private noteRunning(pod: V1Pod, where: { windows?: string; other?: string }): void {
     const owner = ownerOfPod(pod);
     if (owner.kind === 'Pod' || pod.spec?.os || pod.spec?.nodeSelector?.[OS_LABEL]) return;
-    const key = controllerKey(owner);
+    const key = ownerKey(owner);
     const known = this.ranOn.get(key);
     this.ranOn.set(key, { ...known, ...where });
     if (Object.keys(where).some((kind) => !(kind in (known ?? {})))) this.deps.onWorkloads();

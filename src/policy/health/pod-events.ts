@@ -6,6 +6,18 @@ import { diagnoseMessage, runtimeMessage, type Diagnosis, type Step } from '../.
 export const WARNINGS_SELECTOR = 'type=Warning,involvedObject.kind=Pod';
 /** A pod's status does not change while its image is pulled. Only this Event shows that it got its sandbox after all. */
 export const PULLS_SELECTOR = 'reason=Pulling,involvedObject.kind=Pod';
+/**
+ * Both, and a few others that `isWarningOrPull` drops: a selector has no "or". The API server does not cache Events,
+ * so a second watch would make it read each one from etcd again.
+ */
+export const WATCH_SELECTOR = [
+  'involvedObject.kind=Pod',
+  ...['Scheduled', 'Pulled', 'Created', 'Started', 'Killing'].map((reason) => `reason!=${reason}`),
+].join(',');
+
+export function isWarningOrPull({ type, reason }: CoreV1Event): boolean {
+  return type === 'Warning' || reason === 'Pulling';
+}
 
 export interface PodEvent extends Diagnosis {
   /** Of the pod; empty if the Event does not say. */
