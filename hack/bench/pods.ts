@@ -5,7 +5,6 @@ import PQueue from 'p-queue';
 import {
   addEvent,
   addPod,
-  applyPool,
   creatingPod,
   eventAbout,
   eventually,
@@ -17,24 +16,14 @@ import {
   type Node,
 } from '../testbed/index.ts';
 import { names, PATIENCE_MS, type Arena } from './arena.ts';
-import { CONCURRENCY, prepareWinpool } from './contenders.ts';
-import { poolsSettled, type Running } from './operation.ts';
-import { race, type Race } from './race.ts';
-import { figure } from './report.ts';
-import type { Settings } from './settings.ts';
+import { CONCURRENCY } from './contenders.ts';
+import type { Running } from './operation.ts';
 import { idle, peakMiB, percentile } from './usage.ts';
 
 export interface Storm {
   stormEventsPerSecond: number;
   stormJoinMedianMs: number;
   stormPeakMiB: number;
-}
-
-export interface Watching {
-  watchedSeconds: number;
-  watchedJoinMs: number;
-  unwatchedSeconds: number;
-  unwatchedJoinMs: number;
 }
 
 export interface Population {
@@ -51,9 +40,8 @@ const DAEMONS = ['cni', 'csi'];
 const SICK_ONE_IN = 10;
 const NAMESPACES = names('team', 20);
 const REPLICAS = 25;
-const TURNS = 3;
 const STORM_EVENTS_PER_NODE = 10;
-const STORM_JOIN_GAP_MS = 250;
+const STORM_JOIN_GAP_MS = 100;
 
 /** About 5 KB with its managed fields, as in production. */
 const BULK = {
@@ -112,45 +100,6 @@ export async function populate(cluster: Cluster, nodes: string[]): Promise<Popul
   return population;
 }
 
-/**
- * An API server that holds the pods is slower for everyone, so watching them is compared with not watching on this one.
- * One of its garbage collections takes seconds, so the two take turns and the medians count.
- */
-export async function compareWatching(arena: Arena, due: string[], settings: Settings): Promise<Watching> {
-  const { cluster } = arena;
-  const turn = async (spec: Record<string, unknown>, args: string[]): Promise<Race> => {
-    await applyPool(cluster, 'all', spec);
-    const [result, operator] = await race(arena, {
-      due,
-      joins: settings.joins,
-      joiner: workingNode,
-      launch: await prepareWinpool(cluster, settings, [], args),
-      settle: () => poolsSettled(cluster, due.length),
-    });
-    await operator.kill();
-    await arena.rewind(due);
-    const figures = `cold start ${figure(result.coldStartSeconds)} s, join ${figure(result.joinMedianMs)} ms`;
-    console.error(`  ${args[0] ?? 'plain'}: ${figures}`);
-    return result;
-  };
-  const [unwatched, watched]: [Race[], Race[]] = [[], []];
-  while (watched.length < TURNS) {
-    unwatched.push(await turn({}, []));
-    watched.push(await turn({ health: {} }, ['--watch-pods']));
-  }
-  const median = (races: Race[], key: keyof Race): number =>
-    percentile(
-      races.map((one) => one[key]),
-      50,
-    );
-  return {
-    watchedSeconds: median(watched, 'coldStartSeconds'),
-    watchedJoinMs: median(watched, 'joinMedianMs'),
-    unwatchedSeconds: median(unwatched, 'coldStartSeconds'),
-    unwatchedJoinMs: median(unwatched, 'joinMedianMs'),
-  };
-}
-
 /** Each is a new object with new words, which is the worst that a kubelet does. Half are about pods that run. */
 function* stormOf({ stuck, running }: Population, count: number): Generator<CoreV1Event> {
   for (let index = 0; index < count; index++) {
@@ -160,16 +109,22 @@ function* stormOf({ stuck, running }: Population, count: number): Generator<Core
   }
 }
 
-export async function measureStorm(arena: Arena, population: Population, { operator }: Running): Promise<Storm> {
-  const { cluster } = arena;
-  const sickFound = async (): Promise<boolean> =>
-    (await getPool(cluster, 'all')).status?.nodes?.unhealthy === population.sickNodes;
-  await eventually(sickFound, { timeoutMs: PATIENCE_MS, intervalMs: 250 });
-
-  const count = population.nodes * STORM_EVENTS_PER_NODE;
+/** Sends the Events at that rate, or else as fast as the API server takes them, while nodes join one by one. */
+export async function joinInStorm(
+  arena: Arena,
+  population: Population,
+  { eventsPerNode, perSecond = Infinity }: { eventsPerNode: number; perSecond?: number },
+): Promise<Omit<Storm, 'stormPeakMiB'>> {
+  const count = population.nodes * eventsPerNode;
   const startedMs = performance.now();
   const over = new AbortController();
-  const storm = forEach(stormOf(population, count), (event) => addEvent(cluster, event)).finally(() => over.abort());
+  let sent = 0;
+  const send = async (event: CoreV1Event): Promise<void> => {
+    const earlyMs = startedMs + (1000 * sent++) / perSecond - performance.now();
+    if (earlyMs > 0) await sleep(earlyMs);
+    await addEvent(arena.cluster, event);
+  };
+  const storm = forEach(stormOf(population, count), send).finally(() => over.abort());
   const joinsMs: number[] = [];
   const joinMeanwhile = async (): Promise<void> => {
     do {
@@ -179,12 +134,16 @@ export async function measureStorm(arena: Arena, population: Population, { opera
   };
   await Promise.all([storm, joinMeanwhile()]);
   const seconds = (performance.now() - startedMs) / 1000;
+  return { stormEventsPerSecond: count / seconds, stormJoinMedianMs: percentile(joinsMs, 50) };
+}
+
+export async function measureStorm(arena: Arena, population: Population, { operator }: Running): Promise<Storm> {
+  const sickFound = async (): Promise<boolean> =>
+    (await getPool(arena.cluster, 'all')).status?.nodes?.unhealthy === population.sickNodes;
+  await eventually(sickFound, { timeoutMs: PATIENCE_MS, intervalMs: 250 });
+  const storm = await joinInStorm(arena, population, { eventsPerNode: STORM_EVENTS_PER_NODE });
   await idle(operator.pid);
   // The Events about pods that run must have made no other node sick.
   await eventually(sickFound);
-  return {
-    stormEventsPerSecond: count / seconds,
-    stormJoinMedianMs: percentile(joinsMs, 50),
-    stormPeakMiB: peakMiB(operator.pid),
-  };
+  return { ...storm, stormPeakMiB: peakMiB(operator.pid) };
 }

@@ -6,10 +6,11 @@ import { everything, type Rollout } from './everything.ts';
 import { KUBELET_SPEC, startFleetKubelets } from './kubelets.ts';
 import { measureNeighbour, type Neighbour } from './neighbour.ts';
 import { operate, type Operation } from './operation.ts';
-import { compareWatching, measureStorm, populate, workingNode, type Storm, type Watching } from './pods.ts';
+import { measureStorm, populate, workingNode, type Storm } from './pods.ts';
 import { race } from './race.ts';
 import type { Scenario, Settings } from './settings.ts';
 import { measureSteady, type Steady } from './steady.ts';
+import { compareWatching, type Watching } from './watching.ts';
 
 export type Measurements = Partial<
   Operation & Steady & Edit & Neighbour & Watching & Storm & Rollout & { stolenPercent: number }
@@ -91,7 +92,7 @@ export const PLAYS: Record<Scenario, Play> = {
     const due = names('win', size);
     await arena.register(due.map(workingNode));
     const population = await populate(arena.cluster, due);
-    const comparison = await compareWatching(arena, due, settings);
+    const comparison = await compareWatching(arena, due, population, settings);
     await applyPool(arena.cluster, 'all', { health: {} });
     const course = { due, joiner: workingNode, args: ['--watch-pods'] };
     const watched = await operate(arena, settings, course, (running) => measureStorm(arena, population, running));
