@@ -86,13 +86,13 @@ describe('the pod-tolerations option', () => {
   const admitted = (path, object) => cluster.api.create(`${path}?dryRun=All`, object);
   const report = async (args, ...items) => {
     const input = jsonListOf(items);
-    const { stdout, stderr } = await winpool(cluster, [...args, '-o', 'json'], { input });
+    const { code, stdout, stderr } = await winpool(cluster, [...args, '-o', 'json'], { input });
     assert.ok(stdout, stderr);
     const json = JSON.parse(stdout);
     const found = json.findings
       .filter(({ kind }) => kind)
       .map(({ name, problem, reason }) => `${name} ${problem ?? reason}`);
-    return { ...json, found };
+    return { ...json, code, found };
   };
   const landsOn = (name, expected) =>
     eventually(
@@ -119,12 +119,31 @@ describe('the pod-tolerations option', () => {
     assert.match(findings.find(({ kind }) => kind).fix, /kubectl -n default rollout restart daemonset early/);
   });
 
-  it('lets a change pass check with unedited workloads, and names the DaemonSets that it does not update', async () => {
-    const web = controller('Deployment', 'web', WINDOWS);
-    const whole = await report(['check', '-f', '-'], pool('all'), web, controller('DaemonSet', 'early', WINDOWS));
-    assert.deepEqual([whole.found, whole.podTolerations], [[], { daemonSetsToUpdate: [] }]);
-    const { podTolerations } = await report(['check', '-f', '-'], web);
-    assert.deepEqual(podTolerations, { daemonSetsToUpdate: [{ namespace: 'default', name: 'early' }] });
+  it('lets unedited workloads pass check, and names a DaemonSet that applying them may not update', async () => {
+    const files = [controller('Deployment', 'web', WINDOWS), controller('DaemonSet', 'early', WINDOWS)];
+    const waiting = { daemonSetsToUpdate: [{ namespace: 'default', name: 'early' }] };
+    const { code, found, findings, podTolerations } = await report(['check', '-f', '-'], pool('all'), ...files);
+    assert.deepEqual([code, found, podTolerations], [0, ['early Displaced'], waiting]);
+    assert.match(findings.find(({ kind }) => kind).fix, /rollout restart daemonset early/);
+    assert.equal((await report(['check', '-f', '-', '--strict'], pool('all'), ...files)).code, 1);
+    for (const withoutPool of [files, files.slice(0, 1)]) {
+      const unchanged = await report(['check', '-f', '-'], ...withoutPool);
+      assert.deepEqual([unchanged.found, unchanged.podTolerations], [[], waiting]);
+    }
+  });
+
+  it('does not name a DaemonSet whose manifest gains a toleration, since applying that updates it', async () => {
+    const edited = controller('DaemonSet', 'early', { ...WINDOWS, tolerations: [{ key: 'os', value: 'windows' }] });
+    const { found, podTolerations } = await report(['check', '-f', '-'], pool('all'), edited);
+    assert.deepEqual([found, podTolerations], [[], { daemonSetsToUpdate: [] }]);
+  });
+
+  it('updates a DaemonSet from its unchanged manifest only in a server-side apply', async () => {
+    const input = jsonListOf([controller('DaemonSet', 'early', WINDOWS)]);
+    const keys = 'jsonpath={.spec.template.spec.tolerations[*].key}';
+    const apply = (...flags) => cluster.kubectl(['apply', ...flags, '-f', '-', '-o', keys], { input });
+    assert.equal(await apply(), '');
+    assert.match(await apply('--server-side', '--dry-run=server'), /^os /);
   });
 
   it('lands Windows pods on tainted nodes, their daemons on held ones too, and Linux pods on neither', async () => {

@@ -49,6 +49,18 @@ export function withPodTolerations(workloads: readonly Workload[], classes: Runt
   });
 }
 
+/**
+ * Whether a live DaemonSet may still lack the policy's tolerations once its manifest, if it has one, is applied. Both are
+ * from withPodTolerations. A client-side apply sends nothing for an unchanged manifest, and only a toleration that the
+ * live one lacks proves a change.
+ */
+export function mayStillWait({ toleratedAfterUpdate: lacking }: Workload, manifest: Workload | undefined): boolean {
+  if (!lacking || !manifest) return lacking !== undefined;
+  const { tolerations = [] } = authoredSpec(manifest);
+  const needsPolicy = manifest.declared !== undefined;
+  return needsPolicy && !lacking.some((taint) => tolerations.some((own) => tolerates(own, taint)));
+}
+
 /** Of workloads from withPodTolerations. */
 export function daemonSetsToUpdate(workloads: readonly Workload[]): Omit<Owner, 'kind'>[] {
   const waiting = workloads.filter(({ toleratedAfterUpdate }) => toleratedAfterUpdate);

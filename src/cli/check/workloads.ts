@@ -2,13 +2,19 @@
 import { parseSource, type Source } from '../../files/source.ts';
 import { DISPLACED } from '../../workloads/accept.ts';
 import { Fleet } from '../../workloads/fleet.ts';
-import { daemonSetsToUpdate, withPodTolerations } from '../../workloads/pod-tolerations.ts';
+import { daemonSetsToUpdate, mayStillWait, withPodTolerations } from '../../workloads/pod-tolerations.ts';
 import { withPoolTaints } from '../../workloads/pools.ts';
 import { ownerId, type Workload } from '../../workloads/workload.ts';
 import type { RegistryFlags } from '../flags.ts';
 import type { Manifest } from '../input/parse.ts';
 import { reviewWith } from '../offline.ts';
-import { changeOf, findAffected, type Transition, type AffectedWorkload } from '../plan/workloads.ts';
+import {
+  changeOf,
+  displacedFindings,
+  findAffected,
+  type Transition,
+  type AffectedWorkload,
+} from '../plan/workloads.ts';
 import type { Session } from '../session.ts';
 import { gmsaSupportFor } from '../workloads/gmsa.ts';
 import { applyPodTolerations, type PodTolerations } from '../workloads/pod-tolerations.ts';
@@ -36,7 +42,8 @@ export async function checkWorkloads(
   options: RegistryFlags,
 ): Promise<CheckedWorkloads> {
   const { reader } = session;
-  const { after, runtimeClassesAfter: runtimeClasses } = changeOf(transition);
+  const change = changeOf(transition);
+  const { after, runtimeClassesAfter: runtimeClasses } = change;
   const fleet = new Fleet(withPoolTaints(after, transition.pools.after));
   const gmsa = await gmsaSupportFor(reader, files.workloads, files.manifests);
   const asked = await askRegistries(session, files.workloads, { fleet, runtimeClasses }, options);
@@ -52,14 +59,22 @@ export async function checkWorkloads(
   );
 
   const inFiles = new Map(workloads.map((workload) => [ownerId(workload), workload]));
+  let waiting: Workload[] = [];
   const affected = await findAffected(reader, transition, {
-    revise: (live) => withRevisions(podTolerations ? withPodTolerations(live, runtimeClasses) : live, inFiles),
+    revise: (read) => {
+      const live = podTolerations ? withPodTolerations(read, runtimeClasses) : read;
+      waiting = live.filter((workload) => mayStillWait(workload, inFiles.get(ownerId(workload))));
+      return withRevisions(live, inFiles);
+    },
     alwaysRead: podTolerations !== undefined,
   });
   const told = new Set(
     reviewed.map(({ source, reason }) => `${source} ${reason === 'Unschedulable' ? DISPLACED : reason}`),
   );
-  const stranded = affected.findings.flatMap((finding): CheckFinding | [] => {
+  const failing = new Set(affected.findings.filter(({ reason }) => reason === DISPLACED).map(ownerId));
+  const inDoubt = waiting.filter((workload) => inFiles.has(ownerId(workload)) && !failing.has(ownerId(workload)));
+  const doubts = displacedFindings(inDoubt, change).map(unlessUpdated);
+  const stranded = [...affected.findings, ...doubts].flatMap((finding): CheckFinding | [] => {
     const source = inFiles.get(ownerId(finding))?.source;
     if (told.has(`${source} ${finding.reason}`)) return [];
     const place = source === undefined ? files.blame(finding) : parseSource(source);
@@ -69,8 +84,14 @@ export async function checkWorkloads(
   return {
     findings: [...reviewed, ...stranded],
     workloads: [...workloads, ...live],
-    podTolerations: podTolerations && { daemonSetsToUpdate: daemonSetsToUpdate(live) },
+    podTolerations: podTolerations && { daemonSetsToUpdate: daemonSetsToUpdate(waiting) },
   };
+}
+
+/** Only a warning: whether the DaemonSet is updated depends on how its manifest is applied. */
+function unlessUpdated(finding: AffectedWorkload): AffectedWorkload {
+  const doubt = 'That holds until it is updated, which a client-side apply of an unchanged manifest does not do.';
+  return { ...finding, result: 'Warn', message: `${finding.message} ${doubt}` };
 }
 
 /** The live workloads, with the files' version in place of each that they have too. */

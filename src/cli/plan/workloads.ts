@@ -126,7 +126,7 @@ export function changeOf({ nodes, settled, classes }: Transition): Change {
   };
 }
 
-function displacedFindings(workloads: readonly Workload[], change: Change): AffectedWorkload[] {
+export function displacedFindings(workloads: readonly Workload[], change: Change): AffectedWorkload[] {
   return findDisplaced(workloads, change).map(({ lostNodes, ...displaced }) => ({
     check: 'Workload',
     result: 'Fail',
