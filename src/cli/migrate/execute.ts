@@ -2,6 +2,7 @@ import { NODES_PATH } from '../../api/names.ts';
 import type { ClusterReader } from '../../cluster/reader.ts';
 import { Fleet } from '../../workloads/fleet.ts';
 import { Target } from '../../workloads/migrate.ts';
+import { withPoolClasses } from '../../workloads/pools.ts';
 import { toClusterNode, type ClusterNode, type Workload } from '../../workloads/workload.ts';
 import { exitCodeFor } from '../command.ts';
 import type { OfflineFlag, ReaderFlags } from '../connection.ts';
@@ -10,7 +11,7 @@ import { readManifests } from '../input/read.ts';
 import { OfflineReader, withClusterOrOffline } from '../offline.ts';
 import type { Session } from '../session.ts';
 import { readPoolsQuietly, readRuntimeClasses, readWorkloads } from '../workloads/cluster.ts';
-import { runtimeClassesIn, uncheckedIn, workloadsIn } from '../workloads/manifests.ts';
+import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from '../workloads/manifests.ts';
 import { askRegistries } from '../workloads/registry.ts';
 import { scopeOf } from '../workloads/scope.ts';
 import { printMigration } from './print.ts';
@@ -31,11 +32,11 @@ export async function execute(options: MigrateOptions, signal: AbortSignal): Pro
     const nodes = await readNodes(session);
     const usesRuntimeClass = found.some(({ template }) => template.spec.runtimeClassName);
     const liveClasses = usesRuntimeClass ? await readRuntimeClasses(reader) : [];
-    const cluster = {
-      fleet: nodes && new Fleet(nodes),
-      runtimeClasses: [...runtimeClassesIn(manifests), ...(liveClasses ?? [])],
-    };
-    const pools = await readPoolsQuietly(reader, manifests);
+    const proposed = poolsIn(manifests);
+    const pools = await readPoolsQuietly(reader, proposed);
+    const known = { nodes: nodes ?? [], classes: [...runtimeClassesIn(manifests), ...(liveClasses ?? [])] };
+    const applied = withPoolClasses(known, pools, proposed);
+    const cluster = { fleet: nodes && new Fleet(applied.nodes), runtimeClasses: applied.classes };
     const workloads = await askRegistries(session, found, cluster, options);
     const target = new Target(options.to, cluster.fleet?.windows ?? []);
     const report = {

@@ -1,6 +1,6 @@
 // Reads what the commands need to know of a cluster's workloads.
 import type { CoreV1Event, V1ObjectMeta, V1Pod } from '@kubernetes/client-node';
-import { API_VERSION, KIND, POOLS_PATH, RUNTIME_CLASSES_PATH } from '../../api/names.ts';
+import { POOLS_PATH, RUNTIME_CLASSES_PATH } from '../../api/names.ts';
 import { readPool, type Pool, type PoolObject } from '../../api/pool.ts';
 import { METADATA_LIST } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
@@ -10,7 +10,6 @@ import { runtimeClassSchema } from '../../workloads/pod-spec.ts';
 import type { RuntimeClasses, Workload } from '../../workloads/workload.ts';
 import { type ClusterReader } from '../../cluster/reader.ts';
 import { readPulls } from '../fleet/pods.ts';
-import { nameOf, type Manifest } from '../input/parse.ts';
 
 export interface Scope {
   /** Omitted: every namespace. */
@@ -45,11 +44,8 @@ export function readRuntimeClasses(reader: ClusterReader): Promise<RuntimeClasse
   return reader.listIfPermitted({ path: RUNTIME_CLASSES_PATH, effect }, (item) => runtimeClassSchema.parse(item));
 }
 
-/** The cluster's pools, with those in the manifests in place of their namesakes. */
-export async function readPoolsQuietly(reader: ClusterReader, manifests: readonly Manifest[]): Promise<Pool[]> {
-  const brought = manifests
-    .filter(({ apiVersion, kind }) => apiVersion === API_VERSION && kind === KIND)
-    .map((manifest) => readPool({ metadata: { name: nameOf(manifest) }, spec: manifest.object['spec'] }));
+/** The cluster's pools, with those that the manifests bring in place of their namesakes. */
+export async function readPoolsQuietly(reader: ClusterReader, brought: readonly Pool[]): Promise<Pool[]> {
   const live = await listIfAvailable(reader, POOLS_PATH, (pool: PoolObject) => readPool(pool));
   return [...brought, ...live.filter(({ name }) => !brought.some((pool) => pool.name === name))];
 }

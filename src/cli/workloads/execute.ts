@@ -3,7 +3,7 @@ import { NODES_PATH } from '../../api/names.ts';
 import { toWindowsNode, type WindowsNode } from '../../model/node.ts';
 import { DISPLACED } from '../../workloads/accept.ts';
 import { Fleet } from '../../workloads/fleet.ts';
-import { withPoolTaints } from '../../workloads/pools.ts';
+import { withPoolClasses, withPoolTaints } from '../../workloads/pools.ts';
 import type { ClusterView } from '../../workloads/problem.ts';
 import { blameSickNodes } from '../../workloads/sick-nodes.ts';
 import { toClusterNode, type Workload } from '../../workloads/workload.ts';
@@ -17,7 +17,7 @@ import { OfflineReader, reviewWith, withClusterOrOffline } from '../offline.ts';
 import { applyAcceptances, readAcceptances } from './accept.ts';
 import { readPoolsQuietly, readRuntimeClasses, readWorkloads, type LiveWorkloads } from './cluster.ts';
 import { gmsaSupportFor } from './gmsa.ts';
-import { runtimeClassesIn, uncheckedIn, workloadsIn } from './manifests.ts';
+import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from './manifests.ts';
 import { applyPodTolerations } from './pod-tolerations.ts';
 import { printReview } from './print.ts';
 import { askRegistries } from './registry.ts';
@@ -86,13 +86,16 @@ async function readCluster(
     ({ runtimeClassName: name }) => name && !brought.some(({ metadata }) => metadata.name === name),
   );
   const live = needsClasses ? await readRuntimeClasses(reader) : [];
-  const pools = nodes && workloads.length > 0 ? await readPoolsQuietly(reader, manifests) : [];
+  const proposed = poolsIn(manifests);
+  const pools = nodes && workloads.length > 0 ? await readPoolsQuietly(reader, proposed) : proposed;
+  // The first of a name counts, so a class in the manifests replaces the cluster's.
+  const known = { nodes: nodes ?? [], classes: [...brought, ...(live ?? [])] };
+  const applied = needsClasses && live ? withPoolClasses(known, pools, proposed) : known;
   return {
     windowsNodes,
     pools,
-    fleet: nodes && new Fleet(withPoolTaints(nodes, pools)),
-    // The first of a name counts, so a class in the manifests replaces the cluster's.
-    runtimeClasses: live && [...brought, ...live],
+    fleet: nodes && new Fleet(withPoolTaints(applied.nodes, pools)),
+    runtimeClasses: live && applied.classes,
     gmsa: await gmsaSupportFor(reader, workloads, manifests),
   };
 }

@@ -1,5 +1,6 @@
 // Sorts the objects in a user's files into workloads and what those workloads rely on.
-import { GROUP } from '../../api/names.ts';
+import { API_VERSION, GROUP, KIND } from '../../api/names.ts';
+import { readPool, type Pool } from '../../api/pool.ts';
 import { isRecord } from '../../model/json.ts';
 import { relevantAnnotations, runtimeClassSchema, type RuntimeClass } from '../../workloads/pod-spec.ts';
 import { describeError, findTemplate, isCustomResource } from '../../workloads/templates.ts';
@@ -60,4 +61,10 @@ export function runtimeClassesIn(manifests: readonly Manifest[]): RuntimeClass[]
     if (parsed.success) return parsed.data;
     throw new InputError(manifest, `RuntimeClass ${nameOf(manifest)}: ${describeError(parsed.error)}`);
   });
+}
+
+export function poolsIn(manifests: readonly Manifest[]): Pool[] {
+  return manifests
+    .filter(({ apiVersion, kind }) => apiVersion === API_VERSION && kind === KIND)
+    .map((manifest) => readPool({ metadata: { name: nameOf(manifest) }, spec: manifest.object['spec'] }));
 }

@@ -13,9 +13,9 @@ import type { StallCause } from './stall.ts';
 
 export interface RuntimeClassInput {
   pool: ValidPool;
-  members: readonly WindowsNode[];
+  members: readonly Pick<WindowsNode, 'taints'>[];
   /** Nodes that the pool selects and another pool owns. */
-  lost: readonly WindowsNode[];
+  lost: readonly Pick<WindowsNode, 'labels'>[];
   /** The pool's class as it is now. */
   current: V1RuntimeClass | undefined;
 }
