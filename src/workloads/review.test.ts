@@ -18,6 +18,7 @@ const CLASSES = [
     scheduling: { ...ON_WINDOWS, nodeSelector: { [OS]: 'windows', [BUILD]: '10.0.20348' } },
   },
   { metadata: { name: 'isolated' }, handler: 'runhcs-wcow-hypervisor', scheduling: ON_WINDOWS },
+  { metadata: { name: 'gold' }, handler: 'h', scheduling: { nodeSelector: { tier: 'gold' } } },
 ];
 
 const image = (name) => ({ container: { image: name } });
@@ -110,6 +111,33 @@ describe('reviewing workloads', () => {
       MIXED,
       ['Unschedulable'],
       /no RuntimeClass windows-2019/,
+    ],
+    [
+      'a missing RuntimeClass, and no sign of an OS',
+      workload({ runtimeClassName: 'ws2025' }),
+      MIXED,
+      ['Unschedulable'],
+      /no RuntimeClass ws2025/,
+    ],
+    [
+      'the same in the template of a controller that has pods',
+      workload({ runtimeClassName: 'ws2025' }, { basis: 'rollout' }),
+      MIXED,
+      ['Unschedulable'],
+    ],
+    [
+      'a missing RuntimeClass for both systems',
+      workload({ runtimeClassName: 'any', ...affinity({ key: OS, operator: 'In', values: ['linux', 'windows'] }) }),
+      MIXED,
+      ['Unschedulable'],
+    ],
+    ['a missing RuntimeClass for Linux', workload({ runtimeClassName: 'gvisor', ...ON_LINUX }), MIXED, []],
+    [
+      'a RuntimeClass against the selector, and no sign of an OS',
+      workload({ runtimeClassName: 'gold', nodeSelector: { tier: 'silver' } }),
+      MIXED,
+      ['Unschedulable'],
+      /differ on tier/,
     ],
     [
       'a RuntimeClass against the selector',

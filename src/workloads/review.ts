@@ -6,7 +6,7 @@ import { unsupportedField } from './checks/fields.ts';
 import { identity } from './checks/identity.ts';
 import { buildMismatch, foreignPart, imageUnknown, legacySelector, unpinnedBuild, wrongOs } from './checks/landing.ts';
 import { noLimits } from './checks/limits.ts';
-import { unschedulable } from './checks/unschedulable.ts';
+import { classRefused, unschedulable } from './checks/unschedulable.ts';
 import { intentOf } from './intent.ts';
 import { admit } from './placement.ts';
 import { HELM_HOOK_ANNOTATION } from './pod-spec.ts';
@@ -32,7 +32,7 @@ export interface OtherFailure extends Owner, Omit<Failure, 'image'> {
   hint?: string;
 }
 
-const ANY_OS_CHECKS = [wrongOs, foreignPart, unsupportedField, identity, legacySelector, imageUnknown];
+const ANY_OS_CHECKS = [wrongOs, foreignPart, unsupportedField, identity, legacySelector, imageUnknown, classRefused];
 const WINDOWS_CHECKS = [unschedulable, buildMismatch, unpinnedBuild, noLimits, quarantineNotTolerated];
 
 export function reviewWorkloads(workloads: readonly Workload[], cluster: ClusterView): Review {
@@ -70,10 +70,10 @@ export function reviewWorkloads(workloads: readonly Workload[], cluster: Cluster
   };
 }
 
-function checksFor({ workload: { basis }, intent, admission }: Subject): Check[] {
+function checksFor({ workload: { basis }, intent }: Subject): Check[] {
   if (basis === 'whole') return intent.os === 'linux' ? ANY_OS_CHECKS : [...ANY_OS_CHECKS, ...WINDOWS_CHECKS];
   if (basis === 'failed') return [];
-  return [...(admission.outcome === 'admitted' ? [] : [unschedulable]), unsupportedField, identity];
+  return [classRefused, unsupportedField, identity];
 }
 
 /** The most telling first: of two with the same name, only that one is reported. */

@@ -10,31 +10,28 @@ import { fail, type Check, type Problem, type Subject } from '../problem.ts';
 import { windowsFix } from '../windows-fix.ts';
 import { isIdleByDesign } from './daemons.ts';
 
-export const unschedulable: Check = (subject) => {
-  const { admission, fleet, intent, workload, runtimeClasses = [] } = subject;
-  if (intent.os !== 'windows') return undefined;
+/** Its class may be all that ties a workload to Windows, so this passes over only one that shows itself to be for Linux. */
+export const classRefused: Check = ({ admission, intent, workload, runtimeClasses = [] }) => {
+  if (intent.os === 'linux' && intent.because !== undefined) return undefined;
   const { runtimeClassName } = workload.template.spec;
-  switch (admission.outcome) {
-    case 'unknown':
-      return undefined;
-    case 'missingClass': {
-      const names = someOf(runtimeClasses.map(({ metadata }) => metadata.name));
-      const remedy = `Create it, for instance with a pool's spec.runtimeClass${names && `, or name one of: ${names}`}.`;
-      return fail('Unschedulable', `Its pods are refused: there is no RuntimeClass ${runtimeClassName}.`, fix(remedy));
-    }
-    case 'conflict':
-      return fail(
-        'Unschedulable',
-        `Its pods are refused: its nodeSelector and the RuntimeClass ${runtimeClassName} differ on ${admission.key}.`,
-        fix(`Remove ${admission.key} from nodeSelector, or name another RuntimeClass.`),
-      );
-    case 'admitted':
-      return !fleet ||
-        fleet.reach(admission.constraints).open.some(({ os }) => os === 'windows') ||
-        isIdleByDesign(subject, fleet)
-        ? undefined
-        : fitsNoNode(subject, fleet);
+  if (admission.outcome === 'conflict') {
+    return fail(
+      'Unschedulable',
+      `Its pods are refused: its nodeSelector and the RuntimeClass ${runtimeClassName} differ on ${admission.key}.`,
+      fix(`Remove ${admission.key} from nodeSelector, or name another RuntimeClass.`),
+    );
   }
+  if (admission.outcome !== 'missingClass') return undefined;
+  const names = someOf(runtimeClasses.map(({ metadata }) => metadata.name));
+  const remedy = `Create it, for instance with a pool's spec.runtimeClass${names && `, or name one of: ${names}`}.`;
+  return fail('Unschedulable', `Its pods are refused: there is no RuntimeClass ${runtimeClassName}.`, fix(remedy));
+};
+
+export const unschedulable: Check = (subject) => {
+  const { admission, fleet, intent } = subject;
+  if (intent.os !== 'windows' || admission.outcome !== 'admitted' || !fleet) return undefined;
+  const fits = fleet.reach(admission.constraints).open.some(({ os }) => os === 'windows');
+  return fits || isIdleByDesign(subject, fleet) ? undefined : fitsNoNode(subject, fleet);
 };
 
 function fitsNoNode(subject: Subject, fleet: Fleet): Problem {
