@@ -64,6 +64,7 @@ describe('winpool check --offline', () => {
         pool('all', { builds: [2022] }),
         selecting('zoned', { 'topology.kubernetes.io/zone': 'a' }),
         windowsDeployment('classy', { runtimeClassName: 'elsewhere' }),
+        windowsDeployment('sandboxed', { runtimeClassName: 'gvisor', nodeSelector: undefined, tolerations: undefined }),
         windowsDeployment('gmsa', { securityContext: { windowsOptions: { gmsaCredentialSpecName: 'web' } } }),
       ],
     };
@@ -135,6 +136,15 @@ describe('winpool check --offline', () => {
     const { workloads, summary } = JSON.parse(stdout);
     assert.deepEqual([workloads.map(({ name }) => name), summary.oldNodes], [['app'], undefined]);
     assert.match(stderr, /the files have no Node, so the old nodes are not counted/);
+  });
+
+  it('exits 2 for an invalid pool in the commands that only assume nodes from it', async () => {
+    const cwd = writeFiles({ 'a.yaml': [windowsDeployment('app'), pool('all', { ...TAINTED, mode: 'enforce' })] });
+    for (const command of [['workloads'], ['migrate', '--to', '2025', '--no-registry']]) {
+      const { code, stderr } = await winpool(undefined, [...command, '-f', 'deploy', '--offline'], { cwd });
+      assert.equal(code, 2);
+      assert.match(stderr, new RegExp(`deploy/a.yaml:${lineOf({ cwd }, 'a.yaml', 'mode:')}: spec.mode`));
+    }
   });
 
   it('exits 2 for flags that contradict each other, and says how to do without a cluster', async () => {

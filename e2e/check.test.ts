@@ -14,11 +14,14 @@ import {
   OS_TAINT,
   pool,
   readRepoFile,
+  reportOf,
   run,
   useCluster,
   userWhoMay,
   windowsDeployment,
   windowsNode,
+  winpool,
+  yamlOf,
 } from './harness/index.ts';
 
 const TEAM = { key: 'team', effect: 'NoSchedule' };
@@ -92,6 +95,42 @@ describe('winpool check', () => {
     const scheduling = { nodeSelector: { group: 'none' } };
     const report = await checkFiles(cluster, { 'class.yaml': [{ ...RUNTIME_CLASS, scheduling }] });
     assert.deepEqual([failures(report), report.findings[0].file], [['classy Displaced'], 'deploy/class.yaml']);
+  });
+
+  it('fails a workload that says nothing but the name of a missing RuntimeClass', async () => {
+    const bare = web({ runtimeClassName: 'ws2022', nodeSelector: undefined, tolerations: undefined }, { name: 'new' });
+    assert.deepEqual(failures(await checkFiles(cluster, { 'a.yaml': [bare] })), ['new Unschedulable']);
+  });
+
+  describe('beside the other commands that read a pool in the files', () => {
+    const user = web({ runtimeClassName: 'made', nodeSelector: undefined, tolerations: undefined }, { name: 'new' });
+    const judge = (args, spec) =>
+      reportOf(cluster, [...args, '-f', '-'], { input: yamlOf([pool('new', { priority: 1, ...spec }), user]) });
+    const runtimeClass = { name: 'made' };
+
+    it("counts the pool's RuntimeClass, also one that selects by the pool's own label", async () => {
+      const matchExpressions = [{ key: 'group', operator: 'In', values: ['a', 'c'] }];
+      for (const spec of [inGroup('a'), { nodeSelector: { matchExpressions } }]) {
+        for (const command of ['check', 'workloads'])
+          assert.deepEqual(failures(await judge([command], { ...spec, runtimeClass })), [], command);
+      }
+    });
+
+    it("lets migrate see the build that the pool's RuntimeClass selects", async () => {
+      const input = yamlOf([pool('new', { builds: [2022], runtimeClass }), user]);
+      const args = ['migrate', '--to', '2025', '--no-registry', '-f', '-', '-o', 'json'];
+      const [{ pins }] = JSON.parse((await winpool(cluster, args, { input })).stdout).workloads;
+      assert.match(JSON.stringify(pins), /RuntimeClass made excludes/);
+    });
+
+    it('counts no RuntimeClass of an Audit pool, which makes none', async () => {
+      const { findings } = await judge(['workloads'], { mode: 'Audit', runtimeClass });
+      assert.match(findings[0].message, /no RuntimeClass made/);
+    });
+
+    it('warns of an invalid pool', async () => {
+      assert.match((await judge(['workloads'], { mode: 'enforce' })).stderr, /^warning: .*:\d+: .*spec.mode/);
+    });
   });
 
   it('reports old drift, and what a raised floor reveals, and exits 0 even with --strict', async () => {

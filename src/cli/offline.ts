@@ -8,7 +8,7 @@ import type { ClusterReader, Listing, Skipped } from '../cluster/reader.ts';
 import { nodeSchema } from '../cluster/snapshot/contents.ts';
 import { SnapshotReader } from '../cluster/snapshot/reader.ts';
 import { emptySnapshot, PackedList } from '../cluster/snapshot/snapshot.ts';
-import { InputError } from '../files/source.ts';
+import { formatSource, InputError } from '../files/source.ts';
 import { ApiError, ConfigError } from '../kube/errors.ts';
 import { toWindowsNode } from '../model/node.ts';
 import { formatTaint } from '../model/taint.ts';
@@ -27,7 +27,7 @@ import type { OfflineFlag, ReaderFlags } from './connection.ts';
 import { withCluster, type Session } from './session.ts';
 import { nameOf, type Manifest } from './input/parse.ts';
 import { Terminal } from './output/terminal.ts';
-import { isMeantAsPool, proposedPool, validateProposals } from './plan/proposals.ts';
+import { isMeantAsPool, proposedPool, readProposals, validateProposals } from './plan/proposals.ts';
 import { runtimeClassesIn } from './workloads/manifests.ts';
 
 /** Labels that Kubernetes or a platform sets, so that a real node has them although no file says so. */
@@ -56,6 +56,14 @@ export function withClusterOrOffline<T>(
   if (manifests.length === 0) throw new Error('--offline needs -f, with the manifests to check.');
   const terminal = new Terminal();
   return work({ reader: new OfflineReader(manifests, terminal, signal), terminal });
+}
+
+/** For a command that has no finding for an invalid pool. Offline it throws, since the nodes are assumed from the pools. */
+export function reportInvalidPools({ reader, terminal }: Session, manifests: readonly Manifest[]): void {
+  const pools = manifests.filter(isMeantAsPool);
+  if (reader instanceof OfflineReader) readProposals(pools);
+  for (const { pool, source, message } of validateProposals(pools).problems)
+    terminal.warn(`${formatSource(source)}: pool ${pool} is invalid: ${message}`);
 }
 
 /** `reviewWorkloads`, which offline leaves out what only a real cluster can tell. */

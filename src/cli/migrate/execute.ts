@@ -8,7 +8,7 @@ import { exitCodeFor } from '../command.ts';
 import type { OfflineFlag, ReaderFlags } from '../connection.ts';
 import type { RegistryFlags, ReportFlags, ScopeFlags } from '../flags.ts';
 import { readManifests } from '../input/read.ts';
-import { OfflineReader, withClusterOrOffline } from '../offline.ts';
+import { OfflineReader, reportInvalidPools, withClusterOrOffline } from '../offline.ts';
 import type { Session } from '../session.ts';
 import { readPoolsQuietly, readRuntimeClasses, readWorkloads } from '../workloads/cluster.ts';
 import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from '../workloads/manifests.ts';
@@ -27,6 +27,7 @@ export async function execute(options: MigrateOptions, signal: AbortSignal): Pro
   const manifests = options.filename ? await readManifests(options, signal) : [];
   return withClusterOrOffline(options, manifests, signal, async (session) => {
     const { reader, terminal } = session;
+    reportInvalidPools(session, manifests);
     const { defaultNamespace, onlyNamespace, description } = scopeOf(options, reader);
     const found = options.filename ? workloadsIn(manifests, defaultNamespace) : await readLive(reader, onlyNamespace);
     const nodes = await readNodes(session);

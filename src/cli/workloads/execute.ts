@@ -13,7 +13,7 @@ import type { AcceptFlags, RegistryFlags, ReportFlags, ScopeFlags } from '../fla
 import type { Manifest } from '../input/parse.ts';
 import { readManifests } from '../input/read.ts';
 import type { ClusterReader } from '../../cluster/reader.ts';
-import { OfflineReader, reviewWith, withClusterOrOffline } from '../offline.ts';
+import { OfflineReader, reportInvalidPools, reviewWith, withClusterOrOffline } from '../offline.ts';
 import { applyAcceptances, readAcceptances } from './accept.ts';
 import { readPoolsQuietly, readRuntimeClasses, readWorkloads, type LiveWorkloads } from './cluster.ts';
 import { gmsaSupportFor } from './gmsa.ts';
@@ -33,6 +33,7 @@ export async function execute(options: WorkloadsOptions, signal: AbortSignal): P
   const fileAcceptances = await readAcceptances(options, signal);
   return withClusterOrOffline(options, manifests, signal, async (session) => {
     const { reader, terminal } = session;
+    reportInvalidPools(session, manifests);
     const { defaultNamespace, onlyNamespace, description } = scopeOf(options, reader);
     const read: Omit<LiveWorkloads, 'sawPods'> = options.filename
       ? { workloads: workloadsIn(manifests, defaultNamespace) }
