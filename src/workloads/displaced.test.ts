@@ -25,6 +25,12 @@ describe('findDisplaced', () => {
     assert.equal(found.blockedBy, 'Taint');
   });
 
+  it('does not take a workload for both systems off Linux', () => {
+    const both = workload({ nodeSelector: { team: 'x' } }, { kind: 'DaemonSet', runningOn: ['linux', 'a'] });
+    const [found] = displaced(both, [windows('a', 20348, [])]);
+    assert.deepEqual(parse(found.fix), { nodeSelector: {} });
+  });
+
   it('leaves out Linux workloads, those that tolerate the taint, and those that had no place', () => {
     for (const spec of [{}, ON_WINDOWS, { nodeSelector: { ...selecting.nodeSelector, team: 'gone' } }]) {
       assert.deepEqual(displaced(workload(spec, { kind: 'DaemonSet' }), tainted('a', 'b')), []);

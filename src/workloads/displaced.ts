@@ -10,6 +10,7 @@ import { knownBuilds, provenBuilds } from './images.ts';
 import { intentOf } from './intent.ts';
 import { describeUntolerated } from './nearest.ts';
 import { admit, canLand, labelTests, selectsNode, untoleratedTaints, type Constraints } from './placement.ts';
+import type { Intent } from './problem.ts';
 import {
   compareOwners,
   ownerId,
@@ -65,7 +66,8 @@ export function findDisplaced(workloads: readonly Workload[], change: Change): D
   for (const workload of workloads) {
     const before = admit(workload, change.runtimeClasses);
     if (before.outcome !== 'admitted' || workload.basis === 'failed') continue;
-    if (intentOf(workload, { fleet, runtimeClasses: change.runtimeClasses }).os === 'linux') continue;
+    const { os } = intentOf(workload, { fleet, runtimeClasses: change.runtimeClasses });
+    if (os === 'linux') continue;
     const admission = admit(workload, change.runtimeClassesAfter ?? change.runtimeClasses);
     const after = admission.outcome === 'admitted' ? admission.constraints : undefined;
     if (workload.basis === 'rollout' && after) continue;
@@ -81,7 +83,7 @@ export function findDisplaced(workloads: readonly Workload[], change: Change): D
     });
     if (!loss) continue;
     const { obstacles, ...rest } = loss;
-    found.set(ownerId(workload), { kind, namespace, name, ...rest, fix: remedy(workload, obstacles) });
+    found.set(ownerId(workload), { kind, namespace, name, ...rest, fix: remedy(workload, os, obstacles) });
   }
   return [...found.values()].sort(compareOwners);
 }
@@ -145,13 +147,13 @@ function explain({ taints, labelKeys }: Obstacles, { tolerations }: Constraints)
   ].join(', and ');
 }
 
-function remedy(workload: Workload, obstacles: Obstacles | undefined): string {
+function remedy(workload: Workload, os: Intent['os'], obstacles: Obstacles | undefined): string {
   if (!obstacles) return fix('Name another RuntimeClass, or keep this one as it is.');
   const { taints, labelKeys } = obstacles;
   const tolerations = tolerationLines(workload, taints);
   if (labelKeys.length === 0) return updateAdvice(workload, taints) + setInSpec(tolerations);
   return fix(`Keep ${someOf(labelKeys)} as it is on the nodes, or select them without it:`, {
-    ...selectorLines(workload, { [OS_LABEL]: 'windows' }, labelKeys),
+    ...selectorLines(workload, os === 'both' ? {} : { [OS_LABEL]: os }, labelKeys),
     ...tolerations,
   });
 }

@@ -34,6 +34,13 @@ export const HOST_PROCESS_FIX = fix(
   'Use an image with a variant for each build, or one that is built on mcr.microsoft.com/oss/kubernetes/windows-host-process-containers-base-image, which any build can pull.',
 );
 
+export const MIRROR_ADVICE = 'If it comes from a mirror, check that every platform was copied.';
+
+/** For a workload that a selector would take off nodes that it is meant for. */
+export function variantAdvice(platform: string): string {
+  return fix(`Use an image that has a variant for ${platform} too. ${MIRROR_ADVICE}`);
+}
+
 /** Its nodeSelector with these labels, and without those keys. */
 export function selectorLines(workload: Workload, labels: Labels, removed: readonly string[] = []): object {
   const kept = Object.entries(authoredSpec(workload).nodeSelector ?? {}).filter(([key]) => !removed.includes(key));

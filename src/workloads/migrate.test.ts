@@ -126,3 +126,30 @@ describe("a registry's word in a review", () => {
     assert.match(`${finding.message} ${finding.fix}`, /containerd 1.7.5 takes no entry.*Upgrade/);
   });
 });
+
+describe('the fix for an image that runs on Linux, and lacks a Windows build', () => {
+  const nodes = [windows('win', 20348, []), windows('old', 17763, []), linux('l')];
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: OS_LABEL, operator: 'In', values: ['linux', 'windows'] }] }];
+  const both = {
+    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+  };
+
+  for (const kind of ['DaemonSet', 'Deployment']) {
+    it(`keeps a ${kind} for both systems on both`, () => {
+      const [{ problem, fix }] = findingsOf({ ...read(both, index(0, 17763)), kind }, nodes);
+      assert.deepEqual([problem, parse(fix)], ['BuildMismatch', null]);
+      assert.match(fix, /variant for Windows Server 2022 too/);
+    });
+  }
+
+  it('does not move to Windows a workload that never asked for it', () => {
+    const [{ fix }] = findingsOf(read({}, index(0, 17763)), nodes);
+    assert.deepEqual(parse(fix), { nodeSelector: { [OS_LABEL]: 'linux' } });
+  });
+
+  it('asks for a variant too when a Linux node cannot pull it', () => {
+    const failures = [{ node: 'l', reason: 'Failed', message: 'no match for platform in manifest: not found' }];
+    const [{ fix }] = findingsOf(workload(both, { failures }), nodes);
+    assert.equal(parse(fix), null);
+  });
+});

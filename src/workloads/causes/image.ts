@@ -1,7 +1,7 @@
 // Failures in which an image and a node do not suit each other.
 import { formatVersion } from '../../windows/builds.ts';
 import { hostRuns } from '../../windows/image-platforms.ts';
-import { fix, HOST_PROCESS_FIX, INJECTION_FIX, linuxLines } from '../fixes.ts';
+import { fix, HOST_PROCESS_FIX, INJECTION_FIX, linuxLines, MIRROR_ADVICE, variantAdvice } from '../fixes.ts';
 import { isRunningOn, windowsName } from '../fleet.ts';
 import { imageBuild, imageVersion, osOfImage, usesHyperV } from '../images.ts';
 import { buildInMessage } from '../messages.ts';
@@ -12,7 +12,6 @@ import { windowsFix } from '../windows-fix.ts';
 import { linuxFix, type Case, type Rule } from './case.ts';
 
 const DESKTOP_FIX = fix('Kubernetes supports only Windows Server. Replace the node.');
-const MIRROR_ADVICE = 'If it comes from a mirror, check that every platform was copied.';
 const PAUSE_VERSIONS = new Map([
   [20348, '3.6'],
   [26100, '3.10.2'],
@@ -40,8 +39,7 @@ function buildFix(known: Case): string {
 }
 
 function variantFix({ node }: Case): string {
-  const platform = node?.os === 'windows' ? windowsName(node) : "this node's platform";
-  return fix(`Use an image that has a variant for ${platform} too. ${MIRROR_ADVICE}`);
+  return variantAdvice(node?.os === 'windows' ? windowsName(node) : "this node's platform");
 }
 
 /** The tag names a build that the node runs, so the two builds are not the cause. */
@@ -114,6 +112,7 @@ function noLinuxPlatform(known: Case, lacks: string): Problem | undefined {
   if (meantFor === 'windows')
     return fail('WrongOS', `${lacks}, and it is for Windows: ${known.intent.because}.`, windowsFix(known));
   const message = `${lacks}. It is either a Windows image or a Linux image for another processor architecture: the error is the same for both.`;
+  if (meantFor === 'both') return fail('WrongOS', message, variantFix(known));
   return fail(
     'WrongOS',
     message,

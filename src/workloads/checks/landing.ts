@@ -11,6 +11,7 @@ import {
   linuxLines,
   selectorLines,
   setInSpec,
+  variantAdvice,
 } from '../fixes.ts';
 import { buildsOf, describeNodes, isRunningOn, windowsNames, type NodeGroup } from '../fleet.ts';
 import { fittingBuilds, imageBuilds, isBoundToBuild, knownBuilds, provenBuilds, usesHyperV } from '../images.ts';
@@ -114,7 +115,7 @@ export const buildMismatch: Check = (subject) => {
       return fail('BuildMismatch', `${message} ${cause}`, remedy);
     }
     if (isBoundToBuild(subject)) {
-      const remedy = workload.injected.includes(container ?? '') ? INJECTION_FIX : windowsFix(subject);
+      const remedy = workload.injected.includes(container ?? '') ? INJECTION_FIX : buildFix(subject, unfit);
       return fail('BuildMismatch', message, remedy);
     }
     if (byRegistry) {
@@ -126,6 +127,16 @@ export const buildMismatch: Check = (subject) => {
   }
   return undefined;
 };
+
+/** Selecting a build would take a workload off Linux, so that is only for one that is for Windows alone. */
+function buildFix(subject: Subject, unfit: (node: NodeGroup) => boolean): string {
+  const { intent, workload } = subject;
+  if (intent.os === 'windows') return windowsFix(subject);
+  const variant = variantAdvice(windowsNames(nodesAtStake(subject).filter(unfit)));
+  return intent.os === 'both'
+    ? variant
+    : variant + fix("Or, to keep it to Linux, set in the pod's spec:", linuxLines(workload));
+}
 
 /** Only with `--registry`. Nodes pull with their own identity and mirrors, so this is never a failure. */
 export const imageUnknown: Check = (subject) => {
@@ -147,7 +158,7 @@ export const imageUnknown: Check = (subject) => {
 };
 
 export const unpinnedBuild: Check = (subject) => {
-  const { admission, workload, intent } = subject;
+  const { admission } = subject;
   // An image whose build is known has been judged by that.
   if (admission.outcome !== 'admitted' || !isBoundToBuild(subject) || knownBuilds(subject).length > 0) return undefined;
   const open = openNodes(subject);
@@ -159,16 +170,17 @@ export const unpinnedBuild: Check = (subject) => {
   return warn(
     'UnpinnedBuild',
     `It can be scheduled to ${windowsNames(open)}, and its image's tag does not say which it is for.`,
-    pinFix(subject, builds, workload.kind === 'DaemonSet' || intent.os === 'both' ? [] : fitting),
+    pinFix(subject, builds, fitting),
   );
 };
 
 /** Gives lines only for builds that are known to run it. */
-function pinFix({ workload }: Subject, builds: number[], fitting: number[]): string {
+function pinFix({ workload, intent }: Subject, builds: number[], fitting: number[]): string {
   const unless = 'Unless the image has a variant for each';
   const labels = `${BUILD_LABEL} (${someOf(builds.map(buildLabel))})`;
   const [only] = fitting;
   if (workload.kind === 'DaemonSet') return fix(`${unless}, make one DaemonSet for each value of ${labels}.`);
+  if (intent.os === 'both') return fix(`${unless}, give Windows a workload of its own, which selects by ${labels}.`);
   if (only === undefined) return fix(`${unless}, select the build that it is for by ${labels}.`);
   return fitting.length === 1
     ? fix(
