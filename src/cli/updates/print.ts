@@ -24,15 +24,11 @@ export function printUpdates(terminal: Terminal, report: UpdatesReport): void {
   }
   const { nodes, current, behind, unknown } = tally(report.nodes);
   terminal.line(`${plural(nodes, 'Windows node')}: ${current} current, ${behind} behind, ${unknown} unknown.`);
-  if (report.nodes.some(({ missing, result }) => missing?.length && result !== 'Fail') && !hasLimit(report)) {
+  if (report.nodes.some(({ missing, result }) => missing?.length && result === null)) {
     terminal.line('Being behind fails a node only in a pool with "updates: {}".');
   }
   const caveat = catalogCaveat(report);
   if (caveat) terminal.line(styled('yellow', caveat), ' See: winpool catalog --help');
-}
-
-function hasLimit({ findings }: UpdatesReport): boolean {
-  return findings.some(({ check }) => check === 'UpdateAge');
 }
 
 function cellsOf(row: NodeUpdates): Text[] {
