@@ -28,7 +28,10 @@ describe('the demo', function () {
     ]) {
       assert.match(story, expected);
     }
-    assert.doesNotMatch(story, /^Unknown |\(Unknown\)|, [1-9]\d* unknown,/m);
+    // No cluster's API can show that category.
+    assert.deepEqual(story.match(/^Unknown .*|\(Unknown\)|\b[1-9]\d* unknown( \(.*?\))?/gm), [
+      '1 unknown (Extend.Worker)',
+    ]);
   });
 
   it('stays up with --keep until it is interrupted', async () => {

@@ -8,8 +8,9 @@ import {
   startKubelets,
   windowsNode,
   type Cluster,
+  standInCrd,
 } from '../../hack/testbed/index.ts';
-import { LIMITS, ON_WINDOWS, standInCrd, windowsDeployment } from './fixtures.ts';
+import { LIMITS, ON_WINDOWS, windowsDeployment } from './fixtures.ts';
 
 /** Part of every secret value. */
 export const SECRET = 'S3CRET';

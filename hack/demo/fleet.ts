@@ -1,4 +1,4 @@
-import { addNodes, linuxNode, startKubelets, windowsNode } from '../testbed/index.ts';
+import { addNodes, linuxNode, standInCrd, startKubelets, windowsNode } from '../testbed/index.ts';
 import type { Cluster, KubeletOptions, NodeOptions } from '../testbed/index.ts';
 import { NEWEST_2022 } from './catalog.ts';
 
@@ -26,4 +26,12 @@ export async function registerFleet(cluster: Cluster): Promise<void> {
     nodes.push(windowsNode(name, { ...options, kubelet, labels: { 'example.com/nodegroup': name.slice(0, -2) } }));
   }
   await addNodes(cluster, nodes);
+}
+
+/** What a real cluster's DNS and network plugin put in the API, and `status` looks for. */
+export async function registerAddOns(cluster: Cluster): Promise<void> {
+  const spec = { clusterIP: 'None', ports: [{ port: 53, protocol: 'UDP' }] };
+  const dns = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'kube-dns', namespace: 'kube-system' }, spec };
+  await cluster.apply(dns, standInCrd('crd.projectcalico.org', 'IPPool', 'Cluster'));
+  await cluster.kubectl(['wait', '--for=condition=Established', 'crd/ippools.crd.projectcalico.org']);
 }

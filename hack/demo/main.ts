@@ -1,13 +1,14 @@
 // `npm run demo [-- --keep]`
 import { Command } from 'commander';
 import { executable, interrupted, startCluster, tool, ToolUnavailable } from '../testbed/index.ts';
-import { registerFleet } from './fleet.ts';
+import { registerAddOns, registerFleet } from './fleet.ts';
 import { say, tour } from './tour.ts';
 
 async function demo({ keep }: { keep?: true }): Promise<void> {
-  say('Starting a real etcd and kube-apiserver on loopback. Only the Windows hosts are simulated.');
+  say('Starting a real etcd and kube-apiserver on loopback. The hosts, DNS and network plugin are simulated.');
   const cluster = await startCluster({ install: false, audit: false });
   try {
+    await registerAddOns(cluster);
     await registerFleet(cluster);
     const operator = await tour(cluster);
     if (keep) {

@@ -18,6 +18,7 @@ export * from './pki.ts';
 export * from './pods.ts';
 export * from './pools.ts';
 export * from './repairer.ts';
+export * from './stand-in.ts';
 export * from './wait.ts';
 export * from './watch.ts';
 export * from './webhook.ts';

@@ -77,10 +77,12 @@ function nodeCells(node: NodeSummary & Partial<NodeStatus>): string[] {
 
 function printReadiness(terminal: Terminal, readiness: readonly Prerequisite[]): void {
   const count = (wanted: string): number => readiness.filter(({ state }) => state === wanted).length;
+  const unknown = new Set(readiness.filter(({ state }) => state === 'Unknown').map(({ category }) => category));
+  const which = unknown.size > 0 ? ` (${[...unknown].join(', ')})` : '';
   const tally = `${count('Met')} met, ${count('Missing')} missing, ${count('Unknown')} unknown`;
   terminal.line(
     styled('bold', 'Windows Operational Readiness'),
-    ` prerequisites: ${tally}. This is not a conformance result.`,
+    ` prerequisites: ${tally}${which}. This is not a conformance result.`,
   );
   const rows = readiness
     .filter(({ state }) => state === 'Missing')
