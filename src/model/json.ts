@@ -4,6 +4,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export function valueAt(object: unknown, path: readonly string[]): unknown {
+  return path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), object);
+}
+
 /** As the API server names a field: `spec.taints[0].key`. */
 export function fieldPath(steps: readonly PropertyKey[]): string {
   return steps

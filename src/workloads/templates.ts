@@ -1,6 +1,6 @@
 // Finds the pod template in an object: of a built-in kind, or of any kind that has one at `spec.template`.
 import type { z } from 'zod';
-import { fieldPath, isRecord } from '../model/json.ts';
+import { fieldPath, valueAt } from '../model/json.ts';
 import { podTemplateSchema, type Container, type PodTemplate } from './pod-spec.ts';
 import { isShell, isWindowsPath, programSign } from './signs.ts';
 
@@ -33,10 +33,6 @@ function groupOf(apiVersion: string): string {
 export function isCustomResource(apiVersion: string): boolean {
   const group = groupOf(apiVersion);
   return /\.\w/.test(group) && !BUILT_IN_GROUP.test(group);
-}
-
-function valueAt(object: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), object);
 }
 
 /** Where an object that has a pod template keeps it. */

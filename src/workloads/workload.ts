@@ -5,6 +5,7 @@ import { resolveBuild } from '../api/releases.ts';
 import type { Labels } from '../model/selector.ts';
 import type { Taint } from '../model/taint.ts';
 import { compareText } from '../model/text.ts';
+import { ownerKey } from '../policy/health/pod.ts';
 import { taintMark } from '../policy/marks/mark.ts';
 import { recordOf } from '../policy/marks/record.ts';
 import { ownQuarantine } from '../policy/marks/release.ts';
@@ -108,9 +109,7 @@ export function lastingTaints(marks: NodeMarks): readonly Taint[] {
   return quarantine ? marks.taints.filter((taint) => taintMark(taint) !== quarantine) : marks.taints;
 }
 
-export function ownerId({ kind, namespace, name }: Owner): string {
-  return `${namespace}/${kind}/${name}`;
-}
+export const ownerId: (owner: Owner) => string = ownerKey;
 
 export function compareOwners(a: Owner, b: Owner): number {
   return compareText(ownerId(a), ownerId(b));

@@ -1,16 +1,15 @@
 import { NODES_PATH } from '../../api/names.ts';
-import type { ClusterReader } from '../../cluster/reader.ts';
 import { Fleet } from '../../workloads/fleet.ts';
 import { Target } from '../../workloads/migrate.ts';
 import { withPoolClasses } from '../../workloads/pools.ts';
-import { toClusterNode, type ClusterNode, type Workload } from '../../workloads/workload.ts';
+import { toClusterNode, type ClusterNode } from '../../workloads/workload.ts';
 import { exitCodeFor } from '../command.ts';
 import type { OfflineFlag, ReaderFlags } from '../connection.ts';
 import type { RegistryFlags, ReportFlags, ScopeFlags } from '../flags.ts';
 import { readManifests } from '../input/read.ts';
 import { OfflineReader, reportInvalidPools, withClusterOrOffline } from '../offline.ts';
 import type { Session } from '../session.ts';
-import { readPoolsQuietly, readRuntimeClasses, readWorkloads } from '../workloads/cluster.ts';
+import { readPoolsQuietly, readRuntimeClasses, requireWorkloads } from '../workloads/cluster.ts';
 import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from '../workloads/manifests.ts';
 import { askRegistries } from '../workloads/registry.ts';
 import { scopeOf } from '../workloads/scope.ts';
@@ -29,7 +28,9 @@ export async function execute(options: MigrateOptions, signal: AbortSignal): Pro
     const { reader, terminal } = session;
     reportInvalidPools(session, manifests);
     const { defaultNamespace, onlyNamespace, description } = scopeOf(options, reader);
-    const found = options.filename ? workloadsIn(manifests, defaultNamespace) : await readLive(reader, onlyNamespace);
+    const found = options.filename
+      ? workloadsIn(manifests, defaultNamespace)
+      : (await requireWorkloads(reader, { namespace: onlyNamespace })).workloads;
     const nodes = await readNodes(session);
     const usesRuntimeClass = found.some(({ template }) => template.spec.runtimeClassName);
     const liveClasses = usesRuntimeClass ? await readRuntimeClasses(reader) : [];
@@ -59,10 +60,4 @@ async function readNodes({ reader, terminal }: Session): Promise<ClusterNode[] |
   if (reader.realNodes.size > 0) return nodes?.filter(({ name }) => reader.realNodes.has(name));
   terminal.note(`the files have no Node, so ${effect}`);
   return undefined;
-}
-
-async function readLive(reader: ClusterReader, namespace: string | undefined): Promise<Workload[]> {
-  const { workloads, sawPods } = await readWorkloads(reader, { namespace });
-  if (sawPods || workloads.length > 0) return workloads;
-  throw new Error('No workload could be read. Pass -n with a namespace of yours, or check manifests with -f.');
 }

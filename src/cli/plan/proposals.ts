@@ -1,6 +1,6 @@
 // The pools in the user's files, held to what the API server would hold them to.
 import * as z from 'zod';
-import { fieldPath, isRecord } from '../../model/json.ts';
+import { fieldPath, isRecord, valueAt } from '../../model/json.ts';
 import { API_VERSION, GROUP, KIND } from '../../api/names.ts';
 import { readPool, specRefusals, type Pool } from '../../api/pool.ts';
 import { DNS_SUBDOMAIN, key, labelValue } from '../../api/schema/values.ts';
@@ -101,7 +101,7 @@ export function validateProposals(manifests: readonly Manifest[]): {
 /** kubectl and the API server drop a label that has no value. Without it, a selector takes more nodes than was meant. */
 export function droppedLabels({ source, lineOf, spec }: Proposal): string[] {
   return [['nodeSelector', 'matchLabels'], ['labels']].flatMap((path) => {
-    const map = path.reduce((value, field) => (isRecord(value) ? value[field] : undefined), spec);
+    const map = valueAt(spec, path);
     const bare = Object.entries(isRecord(map) ? map : {}).filter(([, value]) => value === null);
     return bare.map(
       ([label]) =>

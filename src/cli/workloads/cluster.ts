@@ -5,6 +5,7 @@ import { readPool, type Pool, type PoolObject } from '../../api/pool.ts';
 import { METADATA_LIST } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { PodReports } from '../../policy/health/reports.ts';
+import { INTERMEDIATE_OWNERS } from '../../policy/health/stuck.ts';
 import { Inventory } from '../../workloads/inventory.ts';
 import { runtimeClassSchema } from '../../workloads/pod-spec.ts';
 import type { RuntimeClasses, Workload } from '../../workloads/workload.ts';
@@ -28,10 +29,6 @@ export interface LiveWorkloads {
 
 type Item = { metadata?: V1ObjectMeta };
 
-const OWNERS = [
-  ['apps/v1', 'ReplicaSet'],
-  ['batch/v1', 'Job'],
-] as const;
 const CONTROLLERS = [
   ['apps/v1', 'DaemonSet'],
   ['apps/v1', 'Deployment'],
@@ -64,6 +61,15 @@ export async function listIfAvailable<Raw, T>(
   }
 }
 
+/** `readWorkloads`, for a command that has nothing to say without them. */
+export async function requireWorkloads(reader: ClusterReader, scope: Scope): Promise<LiveWorkloads> {
+  const live = await readWorkloads(reader, scope);
+  if (live.sawPods || live.workloads.length > 0) return live;
+  throw new Error(
+    'No workload could be read. Ask for permission to list pods, pass -n with a namespace of yours, or check manifests with -f.',
+  );
+}
+
 /** Pods by top owner, and the templates of their controllers. */
 export async function readWorkloads(
   reader: ClusterReader,
@@ -76,7 +82,7 @@ export async function readWorkloads(
     return `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}${scope}/${kind.toLowerCase()}s`;
   };
 
-  for (const [apiVersion, kind] of OWNERS) {
+  for (const { apiVersion, kind } of INTERMEDIATE_OWNERS) {
     const effect = `pods are traced no further than their ${kind}`;
     await reader.listIfPermitted(
       { path: pathOf(apiVersion, kind), accept: METADATA_LIST, effect },

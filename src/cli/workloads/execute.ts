@@ -15,7 +15,7 @@ import { readManifests } from '../input/read.ts';
 import type { ClusterReader } from '../../cluster/reader.ts';
 import { OfflineReader, reportInvalidPools, reviewWith, withClusterOrOffline } from '../offline.ts';
 import { applyAcceptances, readAcceptances } from './accept.ts';
-import { readPoolsQuietly, readRuntimeClasses, readWorkloads, type LiveWorkloads } from './cluster.ts';
+import { readPoolsQuietly, readRuntimeClasses, requireWorkloads, type LiveWorkloads } from './cluster.ts';
 import { gmsaSupportFor } from './gmsa.ts';
 import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from './manifests.ts';
 import { applyPodTolerations } from './pod-tolerations.ts';
@@ -37,7 +37,7 @@ export async function execute(options: WorkloadsOptions, signal: AbortSignal): P
     const { defaultNamespace, onlyNamespace, description } = scopeOf(options, reader);
     const read: Omit<LiveWorkloads, 'sawPods'> = options.filename
       ? { workloads: workloadsIn(manifests, defaultNamespace) }
-      : await readLive(reader, onlyNamespace);
+      : await requireWorkloads(reader, { namespace: onlyNamespace, events: true });
     const cluster = await readCluster(reader, read.workloads, manifests);
     const admitted = await applyPodTolerations(reader, read.workloads, { ...cluster, manifests });
     const { workloads, sickNodes } = blameSickNodes(
@@ -56,14 +56,6 @@ export async function execute(options: WorkloadsOptions, signal: AbortSignal): P
     else printReview(terminal, report, description);
     return exitCodeFor(report, options);
   });
-}
-
-async function readLive(reader: ClusterReader, namespace: string | undefined): Promise<LiveWorkloads> {
-  const live = await readWorkloads(reader, { namespace, events: true });
-  if (live.sawPods || live.workloads.length > 0) return live;
-  throw new Error(
-    'No workload could be read. Ask for permission to list pods, pass -n with a namespace of yours, or check manifests with -f.',
-  );
 }
 
 async function readCluster(
