@@ -1,16 +1,16 @@
 // Reads what the commands need to know of a cluster's workloads.
 import type { CoreV1Event, V1ObjectMeta, V1Pod } from '@kubernetes/client-node';
-import { API_VERSION, KIND, POOLS_PATH, RUNTIME_CLASSES_PATH } from '../../api/names.ts';
+import { POOLS_PATH, RUNTIME_CLASSES_PATH } from '../../api/names.ts';
 import { readPool, type Pool, type PoolObject } from '../../api/pool.ts';
 import { METADATA_LIST } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { PodReports } from '../../policy/health/reports.ts';
+import { INTERMEDIATE_OWNERS } from '../../policy/health/stuck.ts';
 import { Inventory } from '../../workloads/inventory.ts';
 import { runtimeClassSchema } from '../../workloads/pod-spec.ts';
 import type { RuntimeClasses, Workload } from '../../workloads/workload.ts';
 import { type ClusterReader } from '../../cluster/reader.ts';
 import { readPulls } from '../fleet/pods.ts';
-import { nameOf, type Manifest } from '../input/parse.ts';
 
 export interface Scope {
   /** Omitted: every namespace. */
@@ -29,10 +29,6 @@ export interface LiveWorkloads {
 
 type Item = { metadata?: V1ObjectMeta };
 
-const OWNERS = [
-  ['apps/v1', 'ReplicaSet'],
-  ['batch/v1', 'Job'],
-] as const;
 const CONTROLLERS = [
   ['apps/v1', 'DaemonSet'],
   ['apps/v1', 'Deployment'],
@@ -45,11 +41,8 @@ export function readRuntimeClasses(reader: ClusterReader): Promise<RuntimeClasse
   return reader.listIfPermitted({ path: RUNTIME_CLASSES_PATH, effect }, (item) => runtimeClassSchema.parse(item));
 }
 
-/** The cluster's pools, with those in the manifests in place of their namesakes. */
-export async function readPoolsQuietly(reader: ClusterReader, manifests: readonly Manifest[]): Promise<Pool[]> {
-  const brought = manifests
-    .filter(({ apiVersion, kind }) => apiVersion === API_VERSION && kind === KIND)
-    .map((manifest) => readPool({ metadata: { name: nameOf(manifest) }, spec: manifest.object['spec'] }));
+/** The cluster's pools, with those that the manifests bring in place of their namesakes. */
+export async function readPoolsQuietly(reader: ClusterReader, brought: readonly Pool[]): Promise<Pool[]> {
   const live = await listIfAvailable(reader, POOLS_PATH, (pool: PoolObject) => readPool(pool));
   return [...brought, ...live.filter(({ name }) => !brought.some((pool) => pool.name === name))];
 }
@@ -68,6 +61,15 @@ export async function listIfAvailable<Raw, T>(
   }
 }
 
+/** `readWorkloads`, for a command that has nothing to say without them. */
+export async function requireWorkloads(reader: ClusterReader, scope: Scope): Promise<LiveWorkloads> {
+  const live = await readWorkloads(reader, scope);
+  if (live.sawPods || live.workloads.length > 0) return live;
+  throw new Error(
+    'No workload could be read. Ask for permission to list pods, pass -n with a namespace of yours, or check manifests with -f.',
+  );
+}
+
 /** Pods by top owner, and the templates of their controllers. */
 export async function readWorkloads(
   reader: ClusterReader,
@@ -80,7 +82,7 @@ export async function readWorkloads(
     return `${apiVersion === 'v1' ? '/api' : '/apis'}/${apiVersion}${scope}/${kind.toLowerCase()}s`;
   };
 
-  for (const [apiVersion, kind] of OWNERS) {
+  for (const { apiVersion, kind } of INTERMEDIATE_OWNERS) {
     const effect = `pods are traced no further than their ${kind}`;
     await reader.listIfPermitted(
       { path: pathOf(apiVersion, kind), accept: METADATA_LIST, effect },

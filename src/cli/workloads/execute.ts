@@ -3,7 +3,7 @@ import { NODES_PATH } from '../../api/names.ts';
 import { toWindowsNode, type WindowsNode } from '../../model/node.ts';
 import { DISPLACED } from '../../workloads/accept.ts';
 import { Fleet } from '../../workloads/fleet.ts';
-import { withPoolTaints } from '../../workloads/pools.ts';
+import { withPoolClasses, withPoolTaints } from '../../workloads/pools.ts';
 import type { ClusterView } from '../../workloads/problem.ts';
 import { blameSickNodes } from '../../workloads/sick-nodes.ts';
 import { toClusterNode, type Workload } from '../../workloads/workload.ts';
@@ -13,11 +13,11 @@ import type { AcceptFlags, RegistryFlags, ReportFlags, ScopeFlags } from '../fla
 import type { Manifest } from '../input/parse.ts';
 import { readManifests } from '../input/read.ts';
 import type { ClusterReader } from '../../cluster/reader.ts';
-import { OfflineReader, reviewWith, withClusterOrOffline } from '../offline.ts';
+import { OfflineReader, reportInvalidPools, reviewWith, withClusterOrOffline } from '../offline.ts';
 import { applyAcceptances, readAcceptances } from './accept.ts';
-import { readPoolsQuietly, readRuntimeClasses, readWorkloads, type LiveWorkloads } from './cluster.ts';
+import { readPoolsQuietly, readRuntimeClasses, requireWorkloads, type LiveWorkloads } from './cluster.ts';
 import { gmsaSupportFor } from './gmsa.ts';
-import { runtimeClassesIn, uncheckedIn, workloadsIn } from './manifests.ts';
+import { poolsIn, runtimeClassesIn, uncheckedIn, workloadsIn } from './manifests.ts';
 import { applyPodTolerations } from './pod-tolerations.ts';
 import { printReview } from './print.ts';
 import { askRegistries } from './registry.ts';
@@ -33,10 +33,11 @@ export async function execute(options: WorkloadsOptions, signal: AbortSignal): P
   const fileAcceptances = await readAcceptances(options, signal);
   return withClusterOrOffline(options, manifests, signal, async (session) => {
     const { reader, terminal } = session;
+    reportInvalidPools(session, manifests);
     const { defaultNamespace, onlyNamespace, description } = scopeOf(options, reader);
     const read: Omit<LiveWorkloads, 'sawPods'> = options.filename
       ? { workloads: workloadsIn(manifests, defaultNamespace) }
-      : await readLive(reader, onlyNamespace);
+      : await requireWorkloads(reader, { namespace: onlyNamespace, events: true });
     const cluster = await readCluster(reader, read.workloads, manifests);
     const admitted = await applyPodTolerations(reader, read.workloads, { ...cluster, manifests });
     const { workloads, sickNodes } = blameSickNodes(
@@ -55,14 +56,6 @@ export async function execute(options: WorkloadsOptions, signal: AbortSignal): P
     else printReview(terminal, report, description);
     return exitCodeFor(report, options);
   });
-}
-
-async function readLive(reader: ClusterReader, namespace: string | undefined): Promise<LiveWorkloads> {
-  const live = await readWorkloads(reader, { namespace, events: true });
-  if (live.sawPods || live.workloads.length > 0) return live;
-  throw new Error(
-    'No workload could be read. Ask for permission to list pods, pass -n with a namespace of yours, or check manifests with -f.',
-  );
 }
 
 async function readCluster(
@@ -86,13 +79,16 @@ async function readCluster(
     ({ runtimeClassName: name }) => name && !brought.some(({ metadata }) => metadata.name === name),
   );
   const live = needsClasses ? await readRuntimeClasses(reader) : [];
-  const pools = nodes && workloads.length > 0 ? await readPoolsQuietly(reader, manifests) : [];
+  const proposed = poolsIn(manifests);
+  const pools = nodes && workloads.length > 0 ? await readPoolsQuietly(reader, proposed) : proposed;
+  // The first of a name counts, so a class in the manifests replaces the cluster's.
+  const known = { nodes: nodes ?? [], classes: [...brought, ...(live ?? [])] };
+  const applied = needsClasses && live ? withPoolClasses(known, pools, proposed) : known;
   return {
     windowsNodes,
     pools,
-    fleet: nodes && new Fleet(withPoolTaints(nodes, pools)),
-    // The first of a name counts, so a class in the manifests replaces the cluster's.
-    runtimeClasses: live && [...brought, ...live],
+    fleet: nodes && new Fleet(withPoolTaints(applied.nodes, pools)),
+    runtimeClasses: live && applied.classes,
     gmsa: await gmsaSupportFor(reader, workloads, manifests),
   };
 }
