@@ -47,7 +47,8 @@ const PERIODS = 4;
 /** The operator forgets deleted nodes every ten seconds. */
 const SETTLE_MS = 11_000;
 /** Long enough that each failing node is deleted with its timer still set. */
-const SPEC = { ...EVERY_CHECK, quarantine: { checks: ['UpdateAge', 'PodLifecycle'], after: '1h' } };
+const QUARANTINE = { checks: ['UpdateAge', 'PodLifecycle'], after: '1h' };
+const SPEC = { ...EVERY_CHECK, labels: { tier: 'soak' }, quarantine: QUARANTINE };
 
 export async function soak(arena: Arena, size: number, settings: Settings): Promise<Target[]> {
   const { cluster } = arena;
@@ -120,7 +121,8 @@ function targetsOf(before: Footprint, halfway: Footprint, after: Footprint): Tar
 
 /**
  * Half the nodes join a pool of the wave's own, which starts a rollout, and half the lasting one. Some are behind on
- * updates, some lose a taint, and some cannot start their pod.
+ * updates, some lose a taint, and some cannot start their pod. Each has a workload of its own, and a label to replace
+ * that makes its ownership record unique, so the caches of those are full by the end of the warm-up.
  */
 async function wave(arena: Arena, group: string, kubelet: Kubelet): Promise<void> {
   const { cluster } = arena;
@@ -128,10 +130,10 @@ async function wave(arena: Arena, group: string, kubelet: Kubelet): Promise<void
   await applyPool(cluster, group, { ...SPEC, priority: 1, nodeSelector, remediation: REMEDIATION });
   const lives = names(group, WAVE_NODES).map(async (name, index) => {
     const kernelVersion = index % 3 === 0 ? OVERDUE_KERNEL : CURRENT_KERNEL;
-    const labels = { wave: group, group: index % 2 ? group : 'none' };
+    const labels = { wave: group, group: index % 2 ? group : 'none', tier: name };
     await arena.join(windowsNode(name, { fullSize: true, kubelet, kernelVersion, labels }));
     if (index % 5 === 0) await removeTaint(cluster, name, 'os');
-    const pod = { node: name, namespace: 'default', owner: `ReplicaSet/${group}-5d9c7b`, atMs: Date.now() - HOUR_MS };
+    const pod = { node: name, namespace: 'default', owner: `ReplicaSet/${name}-5d9c7b`, atMs: Date.now() - HOUR_MS };
     await (index % 7 === 0 ? addStuckPod(cluster, name, SAYS.hns, pod) : addPod(cluster, runningPod(name, pod)));
   });
   await Promise.all(lives);
