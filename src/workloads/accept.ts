@@ -1,9 +1,10 @@
 // Findings that someone has accepted, by an annotation or in a file, and the acceptances that have no effect.
 import { distinctBy, groupBy } from '../model/group.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import { DAY_MS, parseTimeMs } from '../model/time.ts';
 import { ACCEPT_PREFIX } from './pod-spec.ts';
 import { PROBLEM_NAMES } from './problem.ts';
-import { ownerId, type Owner, type Workload } from './workload.ts';
+import type { Workload } from './workload.ts';
 
 /** What `plan` finds of a workload that would lose its place. */
 export const DISPLACED = 'Displaced';

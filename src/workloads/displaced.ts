@@ -1,6 +1,7 @@
 // Which workloads a change of labels and taints would cost their place on Windows.
 import { OS_LABEL } from '../api/names.ts';
 import { getOrCompute } from '../model/memo.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import { labelValue } from '../model/selector.ts';
 import { formatTaint, type Taint } from '../model/taint.ts';
 import { plural, someOf } from '../model/text.ts';
@@ -11,14 +12,7 @@ import { intentOf } from './intent.ts';
 import { describeUntolerated } from './nearest.ts';
 import { admit, canLand, labelTests, selectsNode, untoleratedTaints, type Constraints } from './placement.ts';
 import type { Intent } from './problem.ts';
-import {
-  compareOwners,
-  ownerId,
-  type ClusterNode,
-  type Owner,
-  type RuntimeClasses,
-  type Workload,
-} from './workload.ts';
+import { compareOwners, type ClusterNode, type RuntimeClasses, type Workload } from './workload.ts';
 
 export interface Change {
   /** Every node as it is. Linux ones may be left out, but they help to tell which OS a workload is for. */

@@ -1,8 +1,9 @@
 // The operator's part of a review. Its findings raise alerts, so it reports only workloads that are failing now.
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+import type { OwnerRef } from '../model/owner.ts';
 import type { Labels } from '../model/selector.ts';
 import { timestampMs } from '../model/time.ts';
-import { containerStatusesOf, ownerOfPod, type OwnerRef } from '../policy/health/pod.ts';
+import { containerStatusesOf, ownerOfPod } from '../policy/health/pod.ts';
 import { runtimeMessage } from '../windows/pod-faults.ts';
 import { knownBuilds } from './images.ts';
 import { intentOf } from './intent.ts';

@@ -2,13 +2,14 @@
 // what the workload has there already, because pasting or patching a list replaces it.
 import { stringify } from 'yaml';
 import { BUILD_LABEL, LEGACY_OS_LABEL, OS_LABEL } from '../api/names.ts';
+import type { Owner } from '../model/owner.ts';
 import type { Labels } from '../model/selector.ts';
 import { tolerates, tolerationOf, type Taint, type Toleration } from '../model/taint.ts';
 import { oneLine } from '../model/text.ts';
 import { FOR_KUBECTL } from '../model/yaml.ts';
 import { buildLabel } from '../windows/builds.ts';
 import { ownConstraints } from './placement.ts';
-import { authoredSpec, type Owner, type Workload } from './workload.ts';
+import { authoredSpec, type Workload } from './workload.ts';
 
 /** What admission gives every pod, for this long. */
 const DEFAULT_TOLERATION = { key: /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/, seconds: 300 };

@@ -1,6 +1,7 @@
 // Folds a cluster's pods into workloads as they are read, so that no pod has to be kept.
 import type { CoreV1Event, V1ContainerStatus, V1ObjectMeta, V1Pod } from '@kubernetes/client-node';
 import { getOrCompute } from '../model/memo.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import type { Labels } from '../model/selector.ts';
 import { oneLine } from '../model/text.ts';
 import { timestampMs } from '../model/time.ts';
@@ -17,7 +18,7 @@ import {
 } from './live.ts';
 import { relevantAnnotations, type PodSpec, type PodTemplate } from './pod-spec.ts';
 import { findTemplate } from './templates.ts';
-import { newWorkload, ownerId, type Failure, type Owner, type Workload } from './workload.ts';
+import { newWorkload, type Failure, type Workload } from './workload.ts';
 
 const MAX_MESSAGE_LENGTH = 1500;
 /** For one workload, whose pods mostly fail alike. By reason, or back-off notices would crowd out the cause. */

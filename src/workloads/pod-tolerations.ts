@@ -1,10 +1,11 @@
 // What the install option `pod-tolerations` does to workloads. config/components/pod-tolerations/ says the same in CEL.
 import { BUILD_LABEL, GATE_TAINT_KEY, LEGACY_OS_LABEL, OS_LABEL, QUARANTINE_TAINT_KEY } from '../api/names.ts';
 import { distinctBy } from '../model/group.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import type { Requirement } from '../model/selector.ts';
 import { OS_TAINT, tolerates, tolerationOf, type Taint } from '../model/taint.ts';
 import { admit, constraintsOf, labelTests, ownConstraints } from './placement.ts';
-import { authoredSpec, ownerId, type Owner, type RuntimeClasses, type Workload } from './workload.ts';
+import { authoredSpec, type RuntimeClasses, type Workload } from './workload.ts';
 
 export const POD_TOLERATIONS_POLICY = 'winpool-pod-tolerations';
 

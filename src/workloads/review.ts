@@ -1,5 +1,6 @@
 // Runs every check on every workload, and sums the results by top owner.
 import { worstFirst } from '../api/finding.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import { diagnose, hintFor } from './causes/diagnose.ts';
 import { indexSiblings, quarantineNotTolerated } from './checks/daemons.ts';
 import { unsupportedField } from './checks/fields.ts';
@@ -11,7 +12,7 @@ import { intentOf } from './intent.ts';
 import { admit } from './placement.ts';
 import { HELM_HOOK_ANNOTATION } from './pod-spec.ts';
 import type { Check, ClusterView, Problem, Subject } from './problem.ts';
-import { compareOwners, ownerId, type Failure, type Owner, type Workload } from './workload.ts';
+import { compareOwners, type Failure, type Workload } from './workload.ts';
 
 export interface WorkloadFinding extends Owner, Problem {
   /** For a manifest, its file and line. */

@@ -1,11 +1,12 @@
 // Moves the blame for a workload's failure to its node, where the node fails a health check.
 import type { Finding } from '../api/finding.ts';
 import { getOrCompute } from '../model/memo.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import { compareText } from '../model/text.ts';
 import { diagnoseMessage, type Step } from '../windows/pod-faults.ts';
 import { symptomOf } from './messages.ts';
 import { hasWindowsSelector, ownConstraints } from './placement.ts';
-import { ownerId, type Failure, type Owner, type Workload } from './workload.ts';
+import type { Failure, Workload } from './workload.ts';
 
 export interface SickNode extends Pick<Finding, 'check' | 'reason' | 'observed' | 'message'> {
   node: string;

@@ -2,10 +2,10 @@ import type { V1Node, V1NodeSystemInfo } from '@kubernetes/client-node';
 import { BUILD_LABEL, GATE_TAINT_KEY, QUARANTINE_TAINT_KEY } from '../api/names.ts';
 import { operatingSystemOf, type NodeMarks } from '../model/node.ts';
 import { resolveBuild } from '../api/releases.ts';
+import { ownerId, type Owner } from '../model/owner.ts';
 import type { Labels } from '../model/selector.ts';
 import type { Taint } from '../model/taint.ts';
 import { compareText } from '../model/text.ts';
-import { ownerKey } from '../policy/health/pod.ts';
 import { taintMark } from '../policy/marks/mark.ts';
 import { recordOf } from '../policy/marks/record.ts';
 import { ownQuarantine } from '../policy/marks/release.ts';
@@ -15,12 +15,6 @@ import { parseRuntime } from '../windows/versions.ts';
 import type { PodSpec, PodTemplate, RuntimeClass } from './pod-spec.ts';
 
 const TEMPORARY_KEYS = [QUARANTINE_TAINT_KEY, GATE_TAINT_KEY];
-
-export interface Owner {
-  kind: string;
-  namespace: string;
-  name: string;
-}
 
 /** What the status of a pod or its controller, or an Event about either, says went wrong. */
 export interface Failure {
@@ -108,8 +102,6 @@ export function lastingTaints(marks: NodeMarks): readonly Taint[] {
   const quarantine = record && ownQuarantine(marks, record);
   return quarantine ? marks.taints.filter((taint) => taintMark(taint) !== quarantine) : marks.taints;
 }
-
-export const ownerId: (owner: Owner) => string = ownerKey;
 
 export function compareOwners(a: Owner, b: Owner): number {
   return compareText(ownerId(a), ownerId(b));

@@ -1,7 +1,8 @@
 import type { Source } from '../../files/source.ts';
 import type { Skipped } from '../../cluster/reader.ts';
+import type { Owner } from '../../model/owner.ts';
 import type { Sorted } from '../../workloads/accept.ts';
-import { describeOwner, type Owner } from '../../workloads/workload.ts';
+import { describeOwner } from '../../workloads/workload.ts';
 import type { Reported } from '../fleet/findings.ts';
 import type { Assumptions } from '../offline.ts';
 import type { PlanReport } from '../plan/report.ts';

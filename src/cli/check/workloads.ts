@@ -1,10 +1,11 @@
 // The workloads in the files, on the cluster as the files would leave it, and the live ones that the files strand.
 import { parseSource, type Source } from '../../files/source.ts';
+import { ownerId } from '../../model/owner.ts';
 import { DISPLACED } from '../../workloads/accept.ts';
 import { Fleet } from '../../workloads/fleet.ts';
 import { daemonSetsToUpdate, mayStillWait, withPodTolerations } from '../../workloads/pod-tolerations.ts';
 import { withPoolTaints } from '../../workloads/pools.ts';
-import { ownerId, type Workload } from '../../workloads/workload.ts';
+import type { Workload } from '../../workloads/workload.ts';
 import type { RegistryFlags } from '../flags.ts';
 import type { Manifest } from '../input/parse.ts';
 import { reviewWith } from '../offline.ts';

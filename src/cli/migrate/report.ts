@@ -2,6 +2,7 @@ import type { Pool } from '../../api/pool.ts';
 import { resolveBuild } from '../../api/releases.ts';
 import { formatSource } from '../../files/source.ts';
 import { groupBy } from '../../model/group.ts';
+import { ownerId, type Owner } from '../../model/owner.ts';
 import { compareText } from '../../model/text.ts';
 import { releaseName } from '../../windows/builds.ts';
 import { intentOf } from '../../workloads/intent.ts';
@@ -17,7 +18,7 @@ import {
 import { containersOf, type Container } from '../../workloads/pod-spec.ts';
 import type { ClusterView } from '../../workloads/problem.ts';
 import { templatePath } from '../../workloads/templates.ts';
-import { ownerId, type Owner, type Workload } from '../../workloads/workload.ts';
+import type { Workload } from '../../workloads/workload.ts';
 import type { Manifest } from '../input/parse.ts';
 
 /** For a manifest, its file and line. */

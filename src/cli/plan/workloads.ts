@@ -3,6 +3,7 @@ import type { V1RuntimeClass } from '@kubernetes/client-node';
 import type { Pool } from '../../api/pool.ts';
 import type { ClusterReader } from '../../cluster/reader.ts';
 import type { WindowsNode } from '../../model/node.ts';
+import { ownerId, type Owner } from '../../model/owner.ts';
 import type { SettledNode } from '../../policy/fleet.ts';
 import { DISPLACED, type Acceptance, type Sorted } from '../../workloads/accept.ts';
 import { findDisplaced, type Change, type Displaced } from '../../workloads/displaced.ts';
@@ -11,14 +12,7 @@ import { runtimeClassSchema } from '../../workloads/pod-spec.ts';
 import { daemonSetsToUpdate, withPodTolerations } from '../../workloads/pod-tolerations.ts';
 import { withPoolTaints } from '../../workloads/pools.ts';
 import { reviewWorkloads, type Review } from '../../workloads/review.ts';
-import {
-  lastingTaints,
-  ownerId,
-  type ClusterNode,
-  type Owner,
-  type RuntimeClasses,
-  type Workload,
-} from '../../workloads/workload.ts';
+import { lastingTaints, type ClusterNode, type RuntimeClasses, type Workload } from '../../workloads/workload.ts';
 import type { Reported } from '../fleet/findings.ts';
 import type { Session } from '../session.ts';
 import { applyAcceptances } from '../workloads/accept.ts';

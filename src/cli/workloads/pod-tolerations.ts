@@ -1,9 +1,10 @@
 // Whether the install option `pod-tolerations` is in force, and how reports say so.
 import type { ClusterReader } from '../../cluster/reader.ts';
 import { isRecord } from '../../model/json.ts';
+import type { Owner } from '../../model/owner.ts';
 import { restartCommand } from '../../workloads/fixes.ts';
 import { daemonSetsToUpdate, POD_TOLERATIONS_POLICY, withPodTolerations } from '../../workloads/pod-tolerations.ts';
-import type { Owner, RuntimeClasses, Workload } from '../../workloads/workload.ts';
+import type { RuntimeClasses, Workload } from '../../workloads/workload.ts';
 import type { Manifest } from '../input/parse.ts';
 import type { Terminal } from '../output/terminal.ts';
 import { listIfAvailable } from './cluster.ts';

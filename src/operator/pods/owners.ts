@@ -4,8 +4,9 @@ import PQueue from 'p-queue';
 import { METADATA_ONLY, type KubeClient } from '../../kube/client.ts';
 import { systemClock } from '../../kube/clock.ts';
 import { RecentMap } from '../../model/memo.ts';
+import type { OwnerRef } from '../../model/owner.ts';
 import type { Labels } from '../../model/selector.ts';
-import { controllerRef, type OwnerRef } from '../../policy/health/pod.ts';
+import { controllerRef } from '../../policy/health/pod.ts';
 import { INTERMEDIATE_OWNERS } from '../../policy/health/stuck.ts';
 import { relevantAnnotations } from '../../workloads/pod-spec.ts';
 

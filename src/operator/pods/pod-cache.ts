@@ -4,6 +4,7 @@ import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import { OS_LABEL } from '../../api/names.ts';
 import type { Cached } from '../../kube/cache.ts';
 import { Interner, RecentMap } from '../../model/memo.ts';
+import { ownerId, type OwnerRef } from '../../model/owner.ts';
 import {
   foldEvent,
   isWarningOrPull,
@@ -13,13 +14,11 @@ import {
   type PodEvent,
 } from '../../policy/health/pod-events.ts';
 import {
-  ownerKey,
   ownerOfPod,
   provenStartMs,
   readyDaemonSet,
   toUnaddressedPod,
   toWaitingPod,
-  type OwnerRef,
   type WaitingPod,
 } from '../../policy/health/pod.ts';
 import type { StuckPod } from '../../windows/pod-faults.ts';
@@ -98,7 +97,7 @@ export class PodCache {
   }
 
   runningOn(owner: OwnerRef): string[] {
-    return Object.values(this.ranOn.get(ownerKey(owner)) ?? {});
+    return Object.values(this.ranOn.get(ownerId(owner)) ?? {});
   }
 
   private keep(pod: V1Pod): KeptPod | undefined {
@@ -134,7 +133,7 @@ export class PodCache {
   private noteRunning(pod: V1Pod, where: { windows?: string; other?: string }): void {
     const owner = ownerOfPod(pod);
     if (owner.kind === 'Pod' || pod.spec?.os || pod.spec?.nodeSelector?.[OS_LABEL]) return;
-    const key = ownerKey(owner);
+    const key = ownerId(owner);
     const known = this.ranOn.get(key);
     this.ranOn.set(key, { ...known, ...where });
     if (Object.keys(where).some((kind) => !(kind in (known ?? {})))) this.deps.onWorkloads();

@@ -7,16 +7,9 @@ import type {
   V1PodCondition,
 } from '@kubernetes/client-node';
 import { EKS_ADDRESS_RESOURCE, osInLabels } from '../../model/node.ts';
+import { ownerId, type OwnerRef } from '../../model/owner.ts';
 import { timestampMs } from '../../model/time.ts';
 import { runtimeMessage, type StuckPod } from '../../windows/pod-faults.ts';
-
-export interface OwnerRef {
-  apiVersion: string;
-  kind: string;
-  namespace: string;
-  name: string;
-  uid: string;
-}
 
 /** A step that the pod has not got past. Whether it is stuck there, and why, takes its Events to tell. */
 export type Waiting =
@@ -63,10 +56,6 @@ export function controllerRef({ namespace = '', ownerReferences = [] }: V1Object
 export function ownerOfPod({ metadata = {} }: V1Pod): OwnerRef {
   const { namespace = '', name = '', uid = '' } = metadata;
   return controllerRef(metadata) ?? { apiVersion: 'v1', kind: 'Pod', namespace, name, uid };
-}
-
-export function ownerKey({ namespace, kind, name }: Pick<OwnerRef, 'namespace' | 'kind' | 'name'>): string {
-  return `${namespace}/${kind}/${name}`;
 }
 
 export function podName({ namespace, name }: Pick<StuckPod, 'namespace' | 'name'>): string {
@@ -203,5 +192,5 @@ export function toUnaddressedPod(pod: V1Pod): StuckPod | undefined {
   const { namespace = '', name = '' } = pod.metadata ?? {};
   const sinceMs = timestampMs(lastTransitionTime);
   const symptom = { fault: 'eksCapacity', blame: 'node', message: lacks, sinceMs, lastMs: sinceMs } as const;
-  return { namespace, name, workload: ownerKey({ namespace, kind: 'Pod', name }), step: 'sandbox', ...symptom };
+  return { namespace, name, workload: ownerId({ namespace, kind: 'Pod', name }), step: 'sandbox', ...symptom };
 }

@@ -1,17 +1,16 @@
 // Folds a cluster's pods and Events, as a command reads them once, into a report for each node.
 import type { CoreV1Event, V1ObjectMeta, V1Pod } from '@kubernetes/client-node';
 import { getOrCompute } from '../../model/memo.ts';
+import { ownerId, type OwnerRef } from '../../model/owner.ts';
 import type { PodReport, StuckPod } from '../../windows/pod-faults.ts';
 import { foldEvent, podKeyOf, toPodEvent, type PodEvent } from './pod-events.ts';
 import {
   controllerRef,
-  ownerKey,
   podName,
   provenStartMs,
   readyDaemonSet,
   toUnaddressedPod,
   toWaitingPod,
-  type OwnerRef,
   type WaitingPod,
 } from './pod.ts';
 import { toStuckPod } from './stuck.ts';
@@ -58,7 +57,7 @@ export class PodReports {
   addOwner(apiVersion: string, kind: string, metadata: V1ObjectMeta = {}): void {
     const { namespace = '', name = '', uid = '' } = metadata;
     const top = controllerRef(metadata) ?? { apiVersion, kind, namespace, name, uid };
-    this.topOwners.set(ownerKey({ namespace, kind, name }), top);
+    this.topOwners.set(ownerId({ namespace, kind, name }), top);
   }
 
   /** The pods of a node that have yet to start or stop, whether or not anything points at the node. */
@@ -72,7 +71,7 @@ export class PodReports {
 
   reportOn(node: string): PodReport {
     const { waiting, lastStartMs, readyDaemonSets } = this.byNode.get(node) ?? noPods();
-    const topOwner = (owner: OwnerRef): OwnerRef | undefined => this.topOwners.get(ownerKey(owner));
+    const topOwner = (owner: OwnerRef): OwnerRef | undefined => this.topOwners.get(ownerId(owner));
     const stuck = waiting.flatMap((pod) => toStuckPod(pod, this.events.get(podName(pod)) ?? [], topOwner) ?? []);
     return { stuck, lastStartMs, readyDaemonSets, unaddressed: this.unaddressed };
   }

@@ -1,7 +1,8 @@
 // Joins a pod's status with its Events. An Event counts only for the step that the status shows the pod to be at.
+import { ownerId, type OwnerRef } from '../../model/owner.ts';
 import { diagnoseMessage, type StuckPod } from '../../windows/pod-faults.ts';
 import type { PodEvent } from './pod-events.ts';
-import { ownerKey, type OwnerRef, type Waiting, type WaitingPod } from './pod.ts';
+import type { Waiting, WaitingPod } from './pod.ts';
 
 /** The top owner of a ReplicaSet or Job, which may be itself. Undefined if it has not been read. */
 export type TopOwners = (owner: OwnerRef) => OwnerRef | undefined;
@@ -15,9 +16,9 @@ export const INTERMEDIATE_OWNERS = [
 /** Where the owner could not be read, its name is the guide: two revisions of a Deployment are one workload. */
 function workloadOf(owner: OwnerRef, topOwners: TopOwners): string {
   const top = topOwners(owner);
-  if (top) return ownerKey(top);
+  if (top) return ownerId(top);
   const usual = INTERMEDIATE_OWNERS.find(({ kind }) => kind === owner.kind);
-  return ownerKey(usual ? { ...owner, kind: usual.parent, name: owner.name.replace(usual.suffix, '') } : owner);
+  return ownerId(usual ? { ...owner, kind: usual.parent, name: owner.name.replace(usual.suffix, '') } : owner);
 }
 
 /** What holds one pod up, and since when. */
