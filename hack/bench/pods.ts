@@ -1,4 +1,5 @@
 // The fleet with its pods, watched by the operator, and a storm of Warning Events about them.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 import PQueue from 'p-queue';
@@ -128,7 +129,7 @@ export async function joinInStorm(
   const joinsMs: number[] = [];
   const joinMeanwhile = async (): Promise<void> => {
     do {
-      joinsMs.push(await arena.join(workingNode(`storm-joiner-${joinsMs.length}`)));
+      joinsMs.push(await arena.join(workingNode(`storm-joiner-${randomUUID()}`)));
       await sleep(STORM_JOIN_GAP_MS);
     } while (!over.signal.aborted);
   };

@@ -26,6 +26,7 @@ const TITLES: Record<keyof Measurements, string> = {
   watchedColdStartRatio: 'Pods watched / not: cold start',
   watchedJoinRatio: 'Pods watched / not: join',
   watchedStormJoinRatio: 'Pods watched / not: join in a storm',
+  watchedOverKubectlRatio: 'Pods watched / Events watched by kubectl: join in a storm',
   stormEventsPerSecond: 'Storm: Events a second',
   stormJoinMedianMs: 'Storm: join, median (ms)',
   stormPeakMiB: 'Storm: peak memory (MiB)',

@@ -59,7 +59,7 @@ export function targetsOf(runs: Run[], memoryLimitMiB: number): Target[] {
     ]),
     ['Cold start, pods watched / not', of('pods', 'watchedColdStartRatio'), FLAT_AIM, 1],
     ['Join, median, pods watched / not', of('pods', 'watchedJoinRatio'), FLAT_AIM, 1],
-    ['Join in a storm, median, pods watched / not', of('pods', 'watchedStormJoinRatio'), FLAT_AIM, 1],
+    ['Join in a storm, median, watched by winpool / by kubectl', of('pods', 'watchedOverKubectlRatio'), FLAT_AIM, 1],
     ['Join in a storm of Events, median (ms)', of('pods', 'stormJoinMedianMs'), 1000],
     ['Peak memory with pods and a storm (MiB)', of('pods', 'stormPeakMiB'), 256],
     ['Join during a cold start, worst (ms)', worst('midJoinMs'), 1000],

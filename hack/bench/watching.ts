@@ -1,5 +1,7 @@
 // Whether --watch-pods slows taints. An API server that holds the pods is slower for everyone, so both sides use one.
-import { applyPool } from '../testbed/index.ts';
+import assert from 'node:assert/strict';
+import { WATCH_SELECTOR } from '../../src/policy/health/pod-events.ts';
+import { applyPool, Child, tool, type Cluster } from '../testbed/index.ts';
 import type { Arena } from './arena.ts';
 import { prepareWinpool } from './contenders.ts';
 import { poolsSettled } from './operation.ts';
@@ -14,12 +16,15 @@ export interface Watching {
   watchedColdStartRatio: number;
   watchedJoinRatio: number;
   watchedStormJoinRatio: number;
+  /** The same, but without the flag kubectl watches the Events, so that both sides pay for serving one watch. */
+  watchedOverKubectlRatio: number;
 }
 
 const MEASURES = {
   coldStartSeconds: 'Cold start (s)',
   joinMedianMs: 'Join (ms)',
-  stormJoinMedianMs: 'Join in a storm (ms)',
+  stormJoinMs: 'Join in a storm (ms)',
+  stormWatchedJoinMs: 'Join in a storm that winpool or else kubectl watches (ms)',
 };
 type Measure = keyof typeof MEASURES;
 type Turn = Record<Measure, number>;
@@ -31,6 +36,28 @@ const JOINS_FACTOR = 4;
 /** A fixed rate, so that both sides get the same storm: that of 4,000 stuck pods that each fail every ten seconds. */
 const STORM = { eventsPerNode: 1, perSecond: 400 };
 
+/** Has the API server send the operator's Events to a client that throws them away, for as long as `work` takes. */
+async function whileKubectlWatches<T>({ api, kubeconfig }: Cluster, work: () => Promise<T>): Promise<T> {
+  const { metadata } = await api.get<{ metadata: { resourceVersion: string } }>('/api/v1/events?limit=1');
+  const { resourceVersion } = metadata;
+  const query = new URLSearchParams({ watch: 'true', fieldSelector: WATCH_SELECTOR, resourceVersion });
+  const command = [
+    await tool('kubectl'),
+    `--kubeconfig=${kubeconfig}`,
+    'get',
+    `--raw=/api/v1/events?${query.toString()}`,
+  ];
+  // Reading its output here would delay this process, which is the one that times the joins.
+  const kubectl = new Child('sh', ['-c', 'exec "$@" >/dev/null', 'sh', ...command]);
+  try {
+    const result = await work();
+    assert.ok(kubectl.running, `kubectl stopped watching:\n${kubectl.tail()}`);
+    return result;
+  } finally {
+    await kubectl.kill();
+  }
+}
+
 export async function compareWatching(
   arena: Arena,
   due: string[],
@@ -38,6 +65,11 @@ export async function compareWatching(
   settings: Settings,
 ): Promise<Watching> {
   const { cluster } = arena;
+  const storm = async (): Promise<number> => {
+    // This makes the API server collect its garbage now, and not in one side's storm.
+    await cluster.api.get('/debug/pprof/heap?gc=1');
+    return (await joinInStorm(arena, population, STORM)).stormJoinMedianMs;
+  };
   const turn = async (watching: boolean): Promise<Turn> => {
     console.error(`  A turn ${watching ? 'with' : 'without'} --watch-pods`);
     await applyPool(cluster, 'all', watching ? { health: {} } : {});
@@ -48,10 +80,11 @@ export async function compareWatching(
       launch: await prepareWinpool(cluster, settings, [], watching ? ['--watch-pods'] : []),
       settle: () => poolsSettled(cluster, due.length),
     });
-    const storm = await joinInStorm(arena, population, STORM);
+    const stormJoinMs = await storm();
+    const stormWatchedJoinMs = watching ? stormJoinMs : await whileKubectlWatches(cluster, storm);
     await operator.kill();
     await arena.rewind(due);
-    return { ...result, ...storm };
+    return { ...result, stormJoinMs, stormWatchedJoinMs };
   };
   const pairs: { watched: Turn; unwatched: Turn }[] = [];
   while (pairs.length < PAIRS) {
@@ -75,6 +108,7 @@ export async function compareWatching(
   return {
     watchedColdStartRatio: ratio('coldStartSeconds'),
     watchedJoinRatio: ratio('joinMedianMs'),
-    watchedStormJoinRatio: ratio('stormJoinMedianMs'),
+    watchedStormJoinRatio: ratio('stormJoinMs'),
+    watchedOverKubectlRatio: ratio('stormWatchedJoinMs'),
   };
 }
