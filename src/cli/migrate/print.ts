@@ -64,7 +64,7 @@ function stepsLeft(summary: MigrateReport['summary'], target: string): string[] 
     ),
     verdicts.Unknown > 0 && `Find out about ${plural(verdicts.Unknown, 'workload')} whose verdict is Unknown.`,
     undecided.length > 0 &&
-      `Check that these are for Linux, since their images could not be read: ${someOf(undecided.map(describeOwner))}.`,
+      `Check that these are for Linux, since an image or RuntimeClass of each could not be read: ${someOf(undecided.map(describeOwner))}.`,
     poolsWithoutTarget.length > 0 &&
       `Keep the new nodes out of the pools whose builds leave them out, or add the release there: ${someOf(poolsWithoutTarget)}.`,
     targetNodes === 0 && `Add ${target} nodes. There is none yet, so images were picked as a current containerd would.`,

@@ -5,6 +5,7 @@ import { groupBy } from '../../model/group.ts';
 import { ownerId, type Owner } from '../../model/owner.ts';
 import { compareText } from '../../model/text.ts';
 import { releaseName } from '../../windows/builds.ts';
+import { osOfImage } from '../../workloads/images.ts';
 import { intentOf } from '../../workloads/intent.ts';
 import {
   judgeMove,
@@ -18,7 +19,7 @@ import {
 import { containersOf, type Container } from '../../workloads/pod-spec.ts';
 import type { ClusterView } from '../../workloads/problem.ts';
 import { templatePath } from '../../workloads/templates.ts';
-import type { Workload } from '../../workloads/workload.ts';
+import { runtimeClassOf, type Workload } from '../../workloads/workload.ts';
 import type { Manifest } from '../input/parse.ts';
 
 /** For a manifest, its file and line. */
@@ -40,7 +41,7 @@ export interface MigrateReport {
     imagesToRebuild: { image: string; workloads: number }[];
     /** How many workloads have something that keeps them off the target, whatever their images need. */
     pinned: number;
-    /** Workloads that nothing shows to be for either system, with an image that could not be read. */
+    /** Workloads that nothing shows to be for either system, with an image or RuntimeClass that could not be read. */
     undecided: Owner[];
     /** Both are absent if the nodes could not be read. */
     targetNodes: number | undefined;
@@ -68,7 +69,7 @@ export function migrateReport(target: Target, { workloads, manifests, cluster, p
     if (intents.some(({ os }) => os !== 'linux')) {
       const move = located(judgeMove(workload, target, cluster), bySource.get(source));
       moves.push({ kind, namespace, name, source: workload.source, ...move });
-    } else if (intents.every(({ because }) => because === undefined) && hasUnreadImage(workload)) {
+    } else if (intents.every(({ because }) => because === undefined) && mayHideItsOs(workload, cluster)) {
       undecided.push({ kind, namespace, name });
     }
   }
@@ -119,8 +120,13 @@ function asNextCreated(variants: [Workload, ...Workload[]]): Workload {
   return { ...next, template: { ...next.template, spec: whole }, injected: variants.flatMap((one) => one.injected) };
 }
 
-function hasUnreadImage({ template, readings }: Workload): boolean {
-  return containersOf(template.spec).some(({ image = '' }) => readings?.get(image)?.state === 'unknown');
+/** An image that could not be read may be for Windows. So may a RuntimeClass, unless an image is for Linux alone. */
+function mayHideItsOs(workload: Workload, { runtimeClasses }: ClusterView): boolean {
+  const { spec } = workload.template;
+  const images = containersOf(spec).map(({ image = '' }) => image);
+  if (images.some((image) => workload.readings?.get(image)?.state === 'unknown')) return true;
+  if (!spec.runtimeClassName || runtimeClassOf(workload, runtimeClasses)) return false;
+  return !images.some((image) => osOfImage(workload, image) === 'linux');
 }
 
 function located(move: Move, manifest: Manifest | undefined): Omit<WorkloadMove, keyof Owner> {
