@@ -62,7 +62,7 @@ export function parseSettings(): Settings {
     .option('--runs <count>', 'how often to run it all; the median of each target is judged', count, 1)
     .option('--joins <count>', 'how many joining nodes to time', count, 100)
     .option('--no-guards', "switch off the install's admission policies, to see what they cost")
-    .option('--node <path>', 'the Node.js that runs winpool (default: 24, as in the image)')
+    .option('--node <path>', "the Node.js that runs winpool (default: conda-forge's build of 24)")
     .option('--profile <directory>', "write winpool's CPU profiles there; this slows it")
     .option('--json <file>', 'also write every measurement there')
     .option('--soak', 'instead, churn a fleet of the smallest size and look for leaks')
